@@ -1,0 +1,1 @@
+"""Score forum posts against published extremism questionnaires, in Postgres."""

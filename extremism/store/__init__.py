@@ -1,0 +1,1 @@
+"""Postgres: server, schema, loading, queries."""

@@ -1,0 +1,1 @@
+"""Cleaning, filters and chunks."""

@@ -1,0 +1,1 @@
+"""The schema's views and functions, and the queries."""
