@@ -1,1 +1,1 @@
-"""Files to post records."""
+"""Files to post records. Nothing here touches the database."""
