@@ -1,0 +1,8 @@
+"""Loads, rejected rows and forum attributes."""
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Stored comparisons, forecasts and trajectories."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass
