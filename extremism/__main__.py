@@ -1,0 +1,3 @@
+from extremism.cli import main
+
+main(prog_name="extremism")

@@ -1,0 +1,7 @@
+"""Load posts and forum attributes."""
+
+from extremism.study.base import Base
+
+
+class Loading(Base):
+    pass
