@@ -31,7 +31,7 @@ class Agreement:
 
 @dataclass(frozen=True)
 class Denial:
-    """Mean scores of the statements about one factor. A `denial_share` of 1 is denial scored as endorsement."""
+    """Mean scores of one factor's statements. At a `denial_share` of 1, denial scores like endorsement."""
 
     endorsing: float
     denying: float
@@ -42,7 +42,7 @@ class Denial:
 
 
 def code(labels: Sequence[str], positive: str | None = None) -> np.ndarray:
-    """Labels as numbers, NaN where missing. Two values become 0 and 1, as does `positive` against the rest."""
+    """Labels as numbers, NaN where missing. Two values, or `positive` and the rest, become 1 and 0."""
 
     def meaning(label: str) -> float | str:
         word = label.strip().casefold()
