@@ -38,12 +38,13 @@ def connect(url: str) -> Iterator[psycopg.Connection]:
         options: dict[str, Any] = {"connect_timeout": 10, "application_name": "extremism"} | conninfo_to_dict(
             url
         )
+        options.pop("client_encoding", None)
     except psycopg.ProgrammingError:  # Its message would repeat the password.
         raise ExtremismError(
             "The database address is not valid. Write postgresql://USER@HOST:PORT/NAME."
         ) from None
     try:
-        conn = psycopg.connect(autocommit=True, **options | {"client_encoding": "UTF8"})
+        conn = psycopg.connect(autocommit=True, client_encoding="UTF8", **options)
     except psycopg.OperationalError as error:
         raise ExtremismError(
             f"Cannot reach the database: {_first_line(error)}. Check the address, and that the server is running."
