@@ -11,6 +11,7 @@ from extremism.sources.grids import LONGEST_HEADING
 from extremism.sources.table import Table
 
 FIELDS = ("id", "author", "forum", "created_at", "text", "corpus", "title")
+KEPT = "kept:"
 
 # Names as `simplify` leaves them, best first.
 _NAMES = {
@@ -105,7 +106,7 @@ class Chooser:
             columns["unused_title"] = text
         if clock := _clock(columns.get("created_at", ()), table.sample):
             columns["clock"] = (clock,)
-        columns |= {f"kept:{name}": (named(table, name, f"--keep {name}"),) for name in self.keep}
+        columns |= {KEPT + name: (named(table, name, f"--keep {name}"),) for name in self.keep}
         return {field: names for field, names in columns.items() if names}
 
 
@@ -115,12 +116,24 @@ def named(table: Table, name: str, option: str, field: str = "") -> str:
     if name in table.sample or not matches:
         if name not in table.sample:
             error = NoTextColumn if field == "text" else ExtremismError
-            raise error(f"{table.name}: there is no column {name!r} ({option}). {_listing(table)}")
+            raise error(f"{table.name}: there is no column {name!r} ({option}). {listing(table)}")
         return name
     return matches[0]
 
 
-def _listing(table: Table) -> str:
+def shown(table: Table, columns: Columns) -> dict[str, str]:
+    """The mapping, as the user sees it: without the helper fields, and the keys that no record has so far."""
+    present = {field: [name for name in names if name in table.sample] for field, names in columns.items()}
+    fields = [*FIELDS, "clock", *(field for field in columns if field.startswith(KEPT))]
+    return {field: " or ".join(present[field]) for field in fields if present.get(field)}
+
+
+def forum_column(sample: Mapping[str, Any]) -> str | None:
+    found = _matching("forum", sample, [""]) + [name for name in sample if simplify(name) == "name"]
+    return found[0] if found else None
+
+
+def listing(table: Table) -> str:
     names = list(table.sample)
     if not names:
         return "It holds no rows that can be read."
@@ -180,11 +193,9 @@ def _text_columns(table: Table, sample: dict[str, list[Any]]) -> tuple[str, ...]
     wordiest = max(sample, key=lambda name: _prose(sample[name]), default="")
     if wordiest in _matching("title", sample, ("", *_THREAD)):
         return (wordiest,)
-    listing = _listing(table)
-    example = wordiest if listing.startswith("Its") and _prose(sample.get(wordiest, [])) else "NAME"
-    raise NoTextColumn(
-        f"{table.name}: found no text column. {listing} Name it, as in --column text={example}."
-    )
+    names = listing(table)
+    example = wordiest if names.startswith("Its") and _prose(sample.get(wordiest, [])) else "NAME"
+    raise NoTextColumn(f"{table.name}: found no text column. {names} Name it, as in --column text={example}.")
 
 
 def _prefixes(text: str, sample: Mapping[str, Any]) -> tuple[str, ...]:

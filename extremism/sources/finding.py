@@ -9,7 +9,7 @@ import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -96,7 +96,7 @@ class Opener:
     recognises: Recogniser
     encoding: str | None = None
 
-    def tables(self, source: Any) -> Iterator[Table]:
+    def tables(self, source: Any) -> Generator[Table, None, None]:
         """The tables of one result of `expand`. Each is open until the next is asked for."""
         if isinstance(source, Path):
             with naming(str(source)), source.open("rb") as file:

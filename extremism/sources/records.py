@@ -51,7 +51,7 @@ class RecordReader:
         _to_text(rows, "forum")
         _to_names(rows, "forum", lambda name: forum_name(name) or self.forum)
         if (forums := self.selection.forums) is not None:
-            _select(rows, "forum", lambda name: name.casefold() in forums, "other_forum")
+            _select(rows, "forum", lambda name: name.lower() in forums, "other_forum")
         for name in _TEXTUAL:
             _to_text(rows, name)
         _to_names(rows, "author", author_name)
@@ -59,7 +59,7 @@ class RecordReader:
             _select(
                 rows,
                 "author",
-                lambda n: n.casefold() in authors or self.pseudonym(n) in authors,
+                lambda n: n.lower() in authors or self.pseudonym(n) in authors,
                 "other_author",
             )
         _to_names(rows, "corpus", lambda name: self.corpus or label(name) or DEFAULT_CORPUS)

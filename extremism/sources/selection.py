@@ -16,7 +16,7 @@ SAMPLE_UNITS = ("post", "author")
 
 @dataclass(frozen=True)
 class Selection:
-    """Forums and authors are held case-folded. `since` is inclusive and `until` exclusive."""
+    """Forums and authors are held in lower case. `since` is inclusive and `until` exclusive."""
 
     forums: frozenset[str] | None = None
     authors: frozenset[str] | None = None
@@ -49,7 +49,7 @@ class Selection:
         draws = []
         for id, author, text in zip(*(rows.columns[name] for name in ("id", "author", "text")), strict=True):
             if self.sample_by == "author" and author:
-                unit = author.casefold()
+                unit = author.lower()
             else:
                 unit = id if id and not id.isdigit() else f"{id} {' '.join(text.split())}"
             digest = hashlib.blake2b(f"{self.seed} {unit}".encode(errors="replace"), digest_size=6).digest()

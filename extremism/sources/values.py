@@ -1,5 +1,7 @@
 """Cells as text, so that a value is the same whichever format it came in."""
 
+import json
+import re
 from collections.abc import Sequence
 from datetime import date, time
 from decimal import Decimal
@@ -11,6 +13,7 @@ from extremism.sources.streams import decode
 from extremism.text.cleaning import storable
 
 LONGEST_NAME = 500
+_WHOLE_FLOAT = re.compile(r"-?\d+\.0")
 _NO_AUTHOR = frozenset(["", "[deleted]", "[removed]", "[unknown]", "[missing]"])
 
 
@@ -51,6 +54,17 @@ def label(text: str | None) -> str | None:
     if text is None:
         return None
     return (text if text.isascii() and "\0" not in text else storable(text)).strip() or None
+
+
+def attribute(value: Any) -> str | None:
+    """A cell of an extra column, as text. Each format has its own spelling of truth, and of a whole number."""
+    try:
+        text = label(as_text(value))
+    except TypeError:
+        return storable(json.dumps(value, default=str, ensure_ascii=False))
+    if text and text.lower() in ("true", "false"):
+        return text.lower()
+    return text[:-2] if text and _WHOLE_FLOAT.fullmatch(text) else text
 
 
 def author_name(text: str | None) -> str | None:

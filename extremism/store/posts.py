@@ -1,0 +1,184 @@
+"""From records to rows of the posts and texts tables: cleaned, filtered, keyed and pseudonymised."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import blake2b
+from typing import Any
+
+import msgspec
+
+from extremism.sources.columns import KEPT, simplify
+from extremism.sources.table import Rows
+from extremism.sources.values import attribute, author_name, forum_name
+from extremism.store.pseudonyms import Pseudonyms
+from extremism.text.chunking import CHUNK_WORDS, chunks_of_words
+from extremism.text.cleaning import MASK, clean, mask
+from extremism.text.filters import Filter
+
+# An id of up to this many digits may be a mere row number.
+ROW_NUMBER_DIGITS = 7
+
+_NAMES_SOMEONE = re.compile(
+    r"((author|user|speaker|sender|poster|actor|member|mention|moderator|recipient)s?(full|display)?(name|id)?s?"
+    r"|(screen|nick|first|last|real|full|display|parent)name|handle|email|from(id)?|by|replyingto|^name|^op)$"
+)
+_NAMES_A_FORUM = re.compile(r"(forum|subreddit)(name|nameprefixed)?$")
+
+
+class Post(msgspec.Struct, gc=False):
+    """`text`, `chunks` and `kept` are None for a post that is excluded."""
+
+    line: int
+    key: bytes
+    row_key: bytes | None
+    text_hash: bytes
+    corpus: str
+    kind: str
+    source_id: str
+    author: str | None
+    forum: str | None
+    created_at: datetime | None
+    words: int
+    exclusion: str | None
+    text: str | None
+    chunks: list[str] | None
+    kept: dict[str, str] | None = None
+    post_id: int = 0
+
+
+def digest(text: str) -> bytes:
+    return blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
+
+
+def numbers_its_rows(ids: Sequence[Any]) -> bool:
+    """Whether the first ids of a file look like row numbers: they include 0 or 1, or have no gaps."""
+    texts = [attribute(id) for id in ids]
+    numbers = {int(text) for text in texts if text and _is_small_number(text)}
+    return bool(numbers) and (min(numbers) <= 1 or 2 < len(numbers) == max(numbers) - min(numbers) + 1)
+
+
+def _is_small_number(id: str) -> bool:
+    return len(id) <= ROW_NUMBER_DIGITS and id.isdecimal()
+
+
+@dataclass
+class Preparer:
+    """Prepares the batches of one table. `numbered` says that its ids hold only within `path`."""
+
+    pseudonyms: Pseudonyms
+    filter: Filter
+    keep_quotes: bool
+    path: str | None = None
+    numbered: bool = False
+    _previous_number: int = -1
+    _restarts: int = 0
+
+    def prepare(self, rows: Rows) -> list[Post]:
+        columns = rows.columns
+        authors = _each_once(self.pseudonyms.author, columns["author"])
+        forums = _each_once(self.pseudonyms.forum, columns["forum"])
+        bots = {name for name in authors if name and name.lower() == "automoderator"}
+        keep_quotes, mask_mentions = self.keep_quotes, not self.pseudonyms.keep_names
+        judge = self.filter.exclusion
+        fields = ("id", "scope", "corpus", "kind", "author", "forum", "created_at", "text", "removed")
+        posts = []
+        for line, id, scope, corpus, kind, name, forum, created_at, raw, removed in zip(
+            rows.lines, *map(columns.__getitem__, fields), strict=True
+        ):
+            text = clean(raw, keep_quotes=keep_quotes, mask_mentions=mask_mentions)
+            words = text.split()
+            author, chunks, row_key = authors[name], None, None
+            exclusion: str | None
+            if name in bots:
+                exclusion, author = "automoderator", None
+            elif removed:
+                exclusion = "removed"
+            elif words:
+                exclusion = judge(text, words)
+            else:
+                exclusion = "too_short" if raw.strip() else "empty"
+            if not exclusion and (len(words) > CHUNK_WORDS or " ".join(words) != text):
+                chunks = chunks_of_words(words)
+            if id and id.startswith(("t1_", "t3_")):
+                kind = "comment" if id[1] == "1" else "submission"
+                key = digest(f"{corpus}\0{kind}\0\0{id[3:]}")
+            elif id and (scope or not _is_small_number(id)):
+                key = digest(f"{corpus}\0{kind}\0{scope or ''}\0{id}")
+            else:
+                second = created_at and round(created_at.timestamp())
+                about = f"{corpus}\0{kind}\0{id}\0{second}"
+                key = digest(f"{about}\0{(forum or '').lower()}\0{(name or '').lower()}\0{text}")
+                row_key = id and self._row_key(about, int(id), forum)
+            posts.append(
+                Post(
+                    line,
+                    key,
+                    row_key,
+                    digest(text),
+                    corpus,
+                    kind,
+                    id or key.hex(),
+                    author,
+                    forums[forum],
+                    created_at,
+                    len(words),
+                    exclusion,
+                    None if exclusion else text,
+                    chunks,
+                )
+            )
+        for column in columns:
+            if column.startswith(KEPT):
+                self._keep(posts, column.removeprefix(KEPT), columns[column], columns["author"])
+        return posts
+
+    def _row_key(self, about: str, number: int, forum: str | None) -> bytes | None:
+        if not self.numbered:
+            return digest(f"{about}\0{(forum or '').lower()}")
+        # Files joined end to end start their numbers again.
+        self._restarts += number <= self._previous_number
+        self._previous_number = number
+        return digest(f"{about}\0{self.path}\0{self._restarts}") if self.path else None
+
+    def _keep(self, posts: list[Post], name: str, values: Sequence[Any], authors: Sequence[Any]) -> None:
+        hide = hider(name, self.pseudonyms)
+        for post, value, author in zip(posts, values, authors, strict=True):
+            if not post.exclusion and (text := hide(value, author)) is not None:
+                post.kept = (post.kept or {}) | {name: text}
+
+
+def hider(column: str, pseudonyms: Pseudonyms) -> Callable[[Any, str | None], str | None]:
+    """A function from a cell of an extra column, and its row's author, to text that names no one."""
+    names_someone = _NAMES_SOMEONE.search(simplify(column))
+    names_a_forum = _NAMES_A_FORUM.search(simplify(column))
+
+    def hide(value: Any, author: str | None) -> str | None:
+        text = attribute(value)
+        if text is None or pseudonyms.keep_names or text in ("true", "false"):
+            return text
+        if isinstance(value, list):
+            return json.dumps([hide(part, author) for part in value], ensure_ascii=False)
+        if isinstance(value, dict):
+            parts = {key: hider(key, pseudonyms)(part, author) for key, part in value.items()}
+            return json.dumps(parts, ensure_ascii=False)
+        if names_someone:
+            return (name := author_name(text)) and pseudonyms.pseudonym(name)
+        if names_a_forum:
+            return (name := forum_name(text)) and pseudonyms.forum(name)
+        # A number or a letter as an author's name says nothing about a label that happens to equal it.
+        if author and len(author) > 2 and not author.isdigit() and author.lower() in text.lower():
+            text = without_name(text, author, MASK)
+        return mask(text)
+
+    return hide
+
+
+def without_name(text: str, name: str, stand_in: str) -> str:
+    return re.sub(rf"(?i)(?<![^\W_]){re.escape(name)}(?![^\W_])", stand_in, text)
+
+
+def _each_once(convert: Callable[[str], str], names: Iterable[str | None]) -> dict[str | None, str | None]:
+    return {name: name and convert(name) for name in set(names)}
