@@ -1,10 +1,11 @@
 """A factor model as a document: all that is needed to score posts and to judge the fit, and no post."""
 
 import json
+import operator
 import re
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -14,6 +15,7 @@ from extremism.errors import ExtremismError
 
 BUILT_IN = "eleven"
 LARGEST_FILE = 50_000_000
+SEEDS = 2**32
 
 Method = Literal["minres", "ml", "pa"]
 Rotation = Literal["promax", "oblimin", "varimax", "target"]
@@ -27,7 +29,7 @@ class Encoding(Struct, frozen=True, kw_only=True):
     """How the posts behind the model were turned into item scores."""
 
     encoder: Name
-    revision: str | None = None
+    revision: Name
     keep_quotes: bool = False
 
 
@@ -40,14 +42,16 @@ class Settings(Struct, frozen=True, kw_only=True):
     target: str | None = None
     scores: Scoring = "regression"
     balance: bool = False
-    seed: int = 0
+    seed: Annotated[int, Meta(ge=0, lt=SEEDS)] = 0
 
 
 class Selection(Struct, frozen=True, kw_only=True):
     """Which posts were asked for, and how many each corpus gave."""
 
     corpora: dict[str, int]
+    unscored: int = 0
     forums: list[str] = []
+    authors: int | None = None
     since: str | None = None
     until: str | None = None
 
@@ -158,6 +162,32 @@ class Model(Struct, frozen=True, kw_only=True):
         return -sum(weight * item.mean for item, weight in zip(self.items, weights, strict=True)), weights
 
 
+def require_seed(seed: int) -> None:
+    if not 0 <= seed < SEEDS:
+        raise ExtremismError(f"--seed must be from 0 to {SEEDS - 1}.")
+
+
+def settings_of(**choices: Any) -> Settings:
+    for option, kind in (("method", Method), ("rotation", Rotation), ("scores", Scoring)):
+        if choices[option] not in get_args(kind):
+            raise ExtremismError(f"--{option} is one of {', '.join(get_args(kind))}, not {choices[option]!r}.")
+    if choices["target"] and choices["rotation"] != "target":
+        raise ExtremismError("--target goes with --rotation target.")
+    require_seed(choices["seed"])
+    factors = None if choices["factors"] is None else operator.index(choices["factors"])
+    return Settings(**choices | {"factors": factors, "seed": int(choices["seed"])})
+
+
+def summary(model: Model) -> str:
+    found = model.diagnostics
+    p_value = "p < 0.001" if found.bartlett_p < 0.001 else f"p = {found.bartlett_p:.3f}"
+    return (
+        f"Fitted {model.name!r}: {len(model.factors)} factors from {len(model.items)} items and {found.posts:,} "
+        f"posts. Horn's analysis supports {found.horn_factors}. KMO {found.kmo:.3f}; Bartlett's chi-square "
+        f"{found.bartlett_chi_square:,.0f} on {found.bartlett_df:,} df, {p_value}."
+    )
+
+
 def checked(model: Model) -> Model:
     """The model, once it has passed the checks that a file would have to pass."""
     try:
@@ -194,10 +224,16 @@ def dumps(model: Model) -> bytes:
     return re.sub(rb"\[\n[-+.,\deul\sn]+\]", lambda numbers: b"".join(numbers[0].split()), indented) + b"\n"
 
 
+def is_built_in(name: str) -> bool:
+    """Whether the name is kept for the built-in model: `eleven`, or one version of it, such as `eleven-1`."""
+    return bool(re.fullmatch(rf"{BUILT_IN}(-\d+)?", name))
+
+
 def built_in_path(version: int) -> Path:
     return data.FOLDER / f"{BUILT_IN}-{version}.json"
 
 
-def built_ins() -> list[Model]:
-    """Every version of the built-in model, oldest first."""
-    return sorted(map(read, data.FOLDER.glob(f"{BUILT_IN}-*.json")), key=lambda model: model.version)
+def built_ins() -> dict[str, Model]:
+    """Every version of the built-in model by its full name, oldest first."""
+    models = sorted(map(read, data.FOLDER.glob(f"{BUILT_IN}-*.json")), key=lambda model: model.version)
+    return {f"{BUILT_IN}-{model.version}": model for model in models}

@@ -29,9 +29,9 @@ def numbered(count, per_scale=4):
 def fit(x, items=None, target=None, groups=None, **settings):
     items = items or numbered(x.shape[1])
     groups = np.arange(len(x)) % moments.GROUPS if groups is None else groups
-    sample = moments.gather(((g, 1.0, x[groups == g]) for g in range(moments.GROUPS)), *x.shape, seed=0)
+    sample = moments.gather([(groups, np.ones(len(x)), x)], *x.shape, seed=0)
     columns, selection = fitting.Columns(items, items), Selection(corpora={"all": len(x)})
-    return fitting.fit("m", sample, columns, Settings(**settings), Encoding(encoder="e"), selection, target)
+    return fitting.fit("m", sample, columns, Settings(**settings), Encoding(encoder="e", revision="r"), selection, target)
 
 
 def loadings(model):
@@ -99,7 +99,7 @@ def test_diagnostics_equal_psych(psych):
 
 def test_weighted_covariance_equals_r(psych):
     x, _, results = psych
-    total = moments.Moments.of(x[:100, :3], 1) + moments.Moments.of(x[100:, :3], 5)
+    total = moments.Moments.of(x[:, :3], np.repeat([1.0, 5.0], [100, len(x) - 100]))
     assert total.covariance.ravel() == pytest.approx(results["weighted covariance"], rel=1e-6)
 
 
@@ -107,7 +107,7 @@ def test_weighted_covariance_equals_r(psych):
 @given(st.lists(st.tuples(st.integers(0, 15), st.floats(0.1, 10), st.integers(2, 9)), min_size=1, max_size=9))
 def test_moments_do_not_depend_on_batching(shapes):
     rng = np.random.default_rng(0)
-    batches = [(group, weight, rng.random((rows, 3))) for group, weight, rows in shapes]
+    batches = [(np.full(n, group), np.full(n, weight), rng.random((n, 3))) for group, weight, n in shapes]
     x = np.vstack([batch[2] for batch in batches])
     weights = np.repeat([shape[1] for shape in shapes], [shape[2] for shape in shapes])
     total = moments.gather(batches, len(x), 3, seed=0).total

@@ -1,5 +1,6 @@
 """From the moments of a sample to a model, with its diagnostics and the reasons to doubt it."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import asdict, astuple
 
@@ -144,7 +145,7 @@ def fit(
         scales=_scales(total.covariance, columns, settings.seed),
         warnings=[],
     )
-    diagnostics.warnings.extend(doubts(diagnostics, fitted, factors))
+    diagnostics.warnings.extend(doubts(diagnostics, fitted, factors, selection))
     return Model(
         format=1,
         name=name,
@@ -204,15 +205,13 @@ def top_items(loadings: np.ndarray, items: Sequence[Item]) -> list[str]:
 
 
 def _stability(free: np.ndarray, sample: Sample, columns: Columns, settings: Settings) -> np.ndarray | None:
-    """Congruences (splits by factors) between halves of the authors; None when a half cannot be fitted."""
+    """Congruences (splits by factors) between halves of the authors; None when most cannot be fitted."""
     rng, splits = np.random.default_rng(settings.seed), []
     for _ in range(SPLITS):
         halves = [pooled([sample.groups[g] for g in half]) for half in rng.permutation(GROUPS).reshape(2, -1)]
-        try:
+        with contextlib.suppress(ExtremismError):
             splits.append(replication(free, [columns.checked_correlation(half) for half in halves], settings))
-        except ExtremismError:
-            return None
-    return np.array(splits)
+    return np.array(splits) if 2 * len(splits) >= SPLITS else None
 
 
 def _scales(covariance: np.ndarray, columns: Columns, seed: int) -> list[Scale]:
@@ -232,7 +231,7 @@ def _scales(covariance: np.ndarray, columns: Columns, seed: int) -> list[Scale]:
     return scales
 
 
-def doubts(diagnostics: Diagnostics, items: Sequence[ModelItem], factors: Sequence[Factor]) -> list[str]:
+def doubts(diagnostics: Diagnostics, items: Sequence[ModelItem], factors: Sequence[Factor], selection: Selection) -> list[str]:
     """What a reviewer would object to, in words."""
     heywood = [item.item_id for item in items if item.heywood]
     unstable = [f.name for f in factors if f.stability is not None and f.stability < STABLE]
@@ -248,6 +247,7 @@ def doubts(diagnostics: Diagnostics, items: Sequence[ModelItem], factors: Sequen
             f"{diagnostics.effective_posts:,.0f} posts are few for {len(items)} items: "
             "expect other loadings in another sample.",
         ),
+        (selection.unscored, f"{selection.unscored:,} selected posts were not yet embedded and are left out."),
         (diagnostics.kmo < 0.6, f"KMO is {diagnostics.kmo:.2f}: the items share little variance."),
         (
             len(factors) > diagnostics.horn_factors,

@@ -20,10 +20,11 @@ class Moments:
     products: np.ndarray
 
     @classmethod
-    def of(cls, scores: np.ndarray, weight: float = 1.0) -> "Moments":
-        """The moments of posts (rows) that share one weight."""
-        x, n = np.asarray(scores, dtype=np.float64), len(scores)
-        return cls(n, n * weight, n * weight**2, weight * x.sum(axis=0), weight * (x.T @ x))
+    def of(cls, scores: np.ndarray, weights: np.ndarray) -> "Moments":
+        """The moments of some posts, one to a row."""
+        root = np.sqrt(weights, dtype=np.float64)
+        x = scores * root[:, None]
+        return cls(len(x), float(weights.sum()), float(weights @ weights), root @ x, x.T @ x)
 
     def __add__(self, other: "Moments") -> "Moments":
         return Moments(
@@ -67,16 +68,18 @@ def pooled(parts: list[Moments]) -> Moments:
     return sum(parts[1:], parts[0])
 
 
-def gather(batches: Iterable[tuple[int, float, np.ndarray]], posts: int, items: int, seed: int) -> Sample:
-    """Reduce batches of (group, weight, item scores) that hold `posts` rows in all."""
+def gather(batches: Iterable[tuple[np.ndarray, ...]], posts: int, items: int, seed: int) -> Sample:
+    """Reduce batches of (groups, weights, item scores), a row per post, that hold `posts` rows in all."""
     rng = np.random.default_rng(seed)
-    groups = [Moments.of(np.empty((0, items)))] * GROUPS
-    rows, weights = [np.empty((0, items), np.float32)], [np.empty(0)]
-    for group, weight, scores in batches:
-        groups[group] += Moments.of(scores, weight)
-        rows.append(scores[rng.random(len(scores)) * posts < KEPT_POSTS])
-        weights.append(np.full(len(rows[-1]), weight))
-    return Sample(groups, np.concatenate(rows), np.concatenate(weights))
+    rows, row_weights = [np.empty((0, items), np.float32)], [np.empty(0)]
+    moments = [Moments.of(rows[0], row_weights[0])] * GROUPS
+    for groups, weights, scores in batches:
+        for group in range(GROUPS):
+            moments[group] += Moments.of(scores[groups == group], weights[groups == group])
+        kept = rng.random(len(scores)) * posts < KEPT_POSTS
+        rows.append(scores[kept])
+        row_weights.append(weights[kept])
+    return Sample(moments, np.concatenate(rows), np.concatenate(row_weights))
 
 
 def correlation(covariance: np.ndarray) -> np.ndarray:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from extremism import data
+from extremism.errors import ExtremismError
 from extremism.model import Model
+from extremism.stats.congruence import congruence, match
 
 
 @dataclass(frozen=True)
@@ -42,3 +44,19 @@ def table4() -> Pattern:
     for row in printed:
         loadings[ids.index(row["item_id"]), names.index(row["factor"])] = float(row["loading"])
     return Pattern(names, ids, loadings * keys(items)[:, None])
+
+
+def compare(model: Model, other: Pattern, every_pair: bool) -> list[tuple[str, str | None, float | None]]:
+    """Signed congruences, over the items of both: an item that one side lacks counts there as a 0 loading."""
+    items = [item.item for item in model.items]
+    own = pattern_of(model)
+    if set(own.item_ids).isdisjoint(other.item_ids):
+        raise ExtremismError("The two have no item in common, so their factors cannot be compared.")
+    a, b = own.on(items), other.on(items)
+    if every_pair:
+        return [(own.names[i], other.names[j], float(c)) for (i, j), c in np.ndenumerate(congruence(a, b))]
+    pairs = match(a, b)
+    return [
+        (name, other.names[partner], float(c)) if partner >= 0 else (name, None, None)
+        for name, partner, c in zip(own.names, pairs.partners, pairs.congruences, strict=True)
+    ]

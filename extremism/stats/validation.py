@@ -14,19 +14,21 @@ from extremism.stats.resampling import cluster_counts, percentile_interval, rati
 
 FOLDS = 5
 FEWEST_AUTHORS = 10
-STRATA = 5
 TRUE_AND_FALSE = {"true": 1.0, "yes": 1.0, "t": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "f": 0.0, "n": 0.0}
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}
 
 
 @dataclass(frozen=True)
 class Agreement:
-    predictor: str
+    factor: str
     kind: str
     metric: str
     estimate: float
     ci_low: float
     ci_high: float
+    posts: int
+    authors: int
+    positives: int | None
 
 
 @dataclass(frozen=True)
@@ -86,12 +88,13 @@ def weighted_correlation(labels: np.ndarray, scores: np.ndarray, weights: np.nda
 
 
 def against_label(
-    labels: np.ndarray, scores: dict[str, np.ndarray], words: np.ndarray, authors: np.ndarray, seed: int
+    labels: np.ndarray, factors: Sequence[str], scores: np.ndarray, words: np.ndarray, authors: np.ndarray, seed: int
 ) -> list[Agreement]:
     """Each factor, all of them together and post length, against labels from `code`.
 
     An author's posts share a fold and are resampled together.
     """
+    labels, scores, words, authors = (values[~np.isnan(labels)] for values in (labels, scores, words, authors))
     clusters = np.unique(authors, return_inverse=True)[1]
     binary = len(np.unique(labels)) == 2
     counts = [len(set(clusters[side])) for side in ([labels == 1, labels == 0] if binary else [slice(None)])]
@@ -101,8 +104,8 @@ def against_label(
             f"Too few authors to validate against this label: {found}, and each count must reach "
             f"{FEWEST_AUTHORS}. Label more posts."
         )
-    predictors = [(name, "factor", values) for name, values in scores.items()]
-    combined = _out_of_fold(labels, np.column_stack(list(scores.values())), clusters, binary, seed)
+    predictors = [(name, "factor", values) for name, values in zip(factors, scores.T, strict=True)]
+    combined = _out_of_fold(labels, scores, clusters, binary, seed)
     predictors += [("All factors", "cross-validated", combined), ("Post length", "baseline", np.log(words))]
 
     measure, rng = weighted_auc if binary else weighted_correlation, np.random.default_rng(seed)
@@ -115,9 +118,10 @@ def against_label(
     batches = range(0, 1000 if len(labels) <= 50_000 else 200, batch)
     draws = np.hstack([measured(cluster_counts(clusters.max() + 1, batch, rng)[clusters]) for _ in batches])
     figures = np.column_stack([measured(np.ones((len(labels), 1))), *percentile_interval(draws)])
+    metric, positives = ("auc", int(labels.sum())) if binary else ("correlation", None)
     return [
-        Agreement(name, kind, "auc" if binary else "correlation", *row)
-        for (name, kind, _), row in zip(predictors, figures.tolist(), strict=True)
+        Agreement(name, kind, metric, estimate, low, high, len(labels), int(clusters.max() + 1), positives)
+        for (name, kind, _), (estimate, low, high) in zip(predictors, figures.tolist(), strict=True)
     ]
 
 

@@ -1,0 +1,104 @@
+"""Rebuild a version of the built-in model from the research corpora.
+
+    python -m scripts.rebuild_eleven 2 ../shared/corpora
+
+The posts are loaded into the study `eleven-2`, so an interrupted run carries on where it stopped.
+A released version never changes: this script shows where its numbers come from, and makes the next one.
+"""
+
+import argparse
+import json
+import tempfile
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from extremism import Study, encoders, model
+from extremism.model import Model, Settings
+from extremism.stats import fitting
+from extremism.stats.moments import Sample, correlation
+from extremism.stats.patterns import table4
+from extremism.store import fitting as stored
+from extremism.store.filters import Filters
+from scripts import reference_sample
+
+SETTINGS = {1: Settings(factors=11), 2: Settings(factors=11, balance=True)}
+
+
+def as_eleven(fitted: Model, sample: Sample, columns: fitting.Columns, version: int) -> Model:
+    """The paper's factors in its order: the fitted one where it replicates, else the printed loadings."""
+    paper = table4()
+    matched = {factor.paper_factor: factor for factor in fitted.factors}
+    factors = [matched[name] for name in paper.names]
+    printed = paper.on(columns.items).T
+    weights = np.array([f.weights if f.replicates else row for f, row in zip(factors, printed, strict=True)]).T
+    r = correlation(columns.covariance(sample.total))
+    weights /= np.sqrt(np.diag(weights.T @ r @ weights))  # Every score gets an SD of 1.
+    correlations, quantiles = columns.score_summary(sample, weights)
+    places = [fitted.factors.index(factor) for factor in factors]
+    rebuilt = []
+    for f, factor in enumerate(factors):
+        phi = [
+            factor.factor_correlations[place] if factor.replicates and other.replicates else None
+            for place, other in zip(places, factors, strict=True)
+        ]
+        if not factor.replicates:
+            factor = replace(
+                factor,
+                loadings=printed[f].tolist(),
+                scored_by="printed loadings",
+                top_items=fitting.top_items(printed[f], columns.items),
+                variance_share=None,
+                stability=None,
+                lowest_stability=None,
+            )
+        rebuilt.append(
+            replace(
+                factor,
+                name=paper.names[f],
+                weights=weights[:, f].tolist(),
+                factor_correlations=phi,
+                score_correlations=correlations[f],
+                quantiles=quantiles[f],
+            )
+        )
+    warnings = fitting.doubts(fitted.diagnostics, fitted.items, rebuilt, fitted.selection)
+    if missing := [factor.name for factor in rebuilt if not factor.replicates]:
+        warnings.append(f"Not replicated, so scored from the paper's printed loadings: {', '.join(missing)}.")
+    diagnostics = replace(fitted.diagnostics, warnings=warnings)
+    return replace(fitted, name=model.BUILT_IN, version=version, factors=rebuilt, diagnostics=diagnostics)
+
+
+def save(eleven: Model) -> None:
+    rounded = json.loads(msgspec.json.encode(eleven), parse_float=lambda text: float(f"{float(text):.7g}"))
+    model.built_in_path(eleven.version).write_bytes(model.dumps(msgspec.convert(rounded, Model)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("version", type=int, choices=SETTINGS)
+    parser.add_argument("corpora", type=Path)
+    options = parser.parse_args()
+    if options.version == 1:
+        posts = reference_sample.read(options.corpora, "pool")
+    else:
+        posts = reference_sample.select(options.corpora)[0]
+
+    study = Study(f"{model.BUILT_IN}-{options.version}", encoder=encoders.DEFAULT.name)
+    with tempfile.TemporaryDirectory() as folder:
+        # Pseudonyms differ from study to study, and the splits by author would differ with them.
+        study.ingest(reference_sample.write(posts, Path(folder) / "posts.jsonl"), keep_names=True)
+    study.embed()
+    settings = SETTINGS[options.version]
+    with study._connect() as conn:
+        available, encoding = stored.current_items(conn), stored.encoding_of(conn)
+        sample, selection = stored.read_sample(conn, available, Filters(), settings)
+    columns = fitting.Columns(list(available), list(available))
+    fitted = fitting.fit(model.BUILT_IN, sample, columns, settings, encoding, selection)
+    save(as_eleven(fitted, sample, columns, options.version))
+
+
+if __name__ == "__main__":
+    main()
