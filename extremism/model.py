@@ -21,6 +21,7 @@ Method = Literal["minres", "ml", "pa"]
 Rotation = Literal["promax", "oblimin", "varimax", "target"]
 Scoring = Literal["regression", "tenberge"]
 Name = Annotated[str, Meta(min_length=1, max_length=200, pattern=r"\A[^\x00-\x1f]+\Z")]
+Count = Annotated[int, Meta(ge=0, lt=2**31)]
 # Weights and intercepts are stored as float32.
 Number = Annotated[float, Meta(ge=-1e6, le=1e6)]
 
@@ -106,7 +107,7 @@ class Eigenvalue(Struct, frozen=True, kw_only=True):
 
 class Scale(Struct, frozen=True, kw_only=True):
     scale: str
-    items: int
+    items: Count
     alpha: float
     random_alpha: float
     random_alpha_95: float
@@ -116,14 +117,14 @@ class Scale(Struct, frozen=True, kw_only=True):
 
 
 class Diagnostics(Struct, frozen=True, kw_only=True):
-    posts: int
+    posts: Count
     effective_posts: float
     kmo: float
     bartlett_chi_square: float
-    bartlett_df: int
+    bartlett_df: Count
     bartlett_p: float
     first_factor_share: float
-    horn_factors: int
+    horn_factors: Count
     naming_threshold: float | None
     converged: bool
     eigenvalues: list[Eigenvalue]
@@ -170,20 +171,25 @@ def require_seed(seed: int) -> None:
 def settings_of(**choices: Any) -> Settings:
     for option, kind in (("method", Method), ("rotation", Rotation), ("scores", Scoring)):
         if choices[option] not in get_args(kind):
-            raise ExtremismError(f"--{option} is one of {', '.join(get_args(kind))}, not {choices[option]!r}.")
+            raise ExtremismError(
+                f"--{option} is one of {', '.join(get_args(kind))}, not {choices[option]!r}."
+            )
     if choices["target"] and choices["rotation"] != "target":
         raise ExtremismError("--target goes with --rotation target.")
     require_seed(choices["seed"])
-    factors = None if choices["factors"] is None else operator.index(choices["factors"])
-    return Settings(**choices | {"factors": factors, "seed": int(choices["seed"])})
+    # NumPy's integers, which a loop over an array gives, cannot be written as JSON.
+    choices |= {
+        name: operator.index(choices[name]) for name in ("factors", "seed") if choices[name] is not None
+    }
+    return Settings(**choices)
 
 
 def summary(model: Model) -> str:
     found = model.diagnostics
     p_value = "p < 0.001" if found.bartlett_p < 0.001 else f"p = {found.bartlett_p:.3f}"
     return (
-        f"Fitted {model.name!r}: {len(model.factors)} factors from {len(model.items)} items and {found.posts:,} "
-        f"posts. Horn's analysis supports {found.horn_factors}. KMO {found.kmo:.3f}; Bartlett's chi-square "
+        f"Fitted {model.name!r}: {len(model.items)} items, {found.posts:,} posts. Factors: {len(model.factors)} "
+        f"(Horn's analysis supports {found.horn_factors}). KMO {found.kmo:.3f}; Bartlett's chi-square "
         f"{found.bartlett_chi_square:,.0f} on {found.bartlett_df:,} df, {p_value}."
     )
 

@@ -33,7 +33,9 @@ def as_eleven(fitted: Model, sample: Sample, columns: fitting.Columns, version: 
     matched = {factor.paper_factor: factor for factor in fitted.factors}
     factors = [matched[name] for name in paper.names]
     printed = paper.on(columns.items).T
-    weights = np.array([f.weights if f.replicates else row for f, row in zip(factors, printed, strict=True)]).T
+    weights = np.array(
+        [f.weights if f.replicates else row for f, row in zip(factors, printed, strict=True)]
+    ).T
     r = correlation(columns.covariance(sample.total))
     weights /= np.sqrt(np.diag(weights.T @ r @ weights))  # Every score gets an SD of 1.
     correlations, quantiles = columns.score_summary(sample, weights)
@@ -77,7 +79,9 @@ def save(eleven: Model) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("version", type=int, choices=SETTINGS)
     parser.add_argument("corpora", type=Path)
     options = parser.parse_args()

@@ -21,7 +21,9 @@ def read_codes(path: str | os.PathLike[str], column: str) -> dict[str, str]:
                 for rows in table.read(names):
                     for line, reason in rows.rejected:
                         raise ExtremismError(f"{file}, line {line}: {reason}. Correct that row.")
-                    for line, *cells in zip(rows.lines, *(as_texts(rows.columns[n])[0] for n in names), strict=True):
+                    for line, *cells in zip(
+                        rows.lines, *(as_texts(rows.columns[n])[0] for n in names), strict=True
+                    ):
                         post, code = ((cell or "").strip() for cell in cells)
                         if code and not post.isdigit():
                             raise ExtremismError(f"{file}, line {line}: the post_id is not a whole number.")

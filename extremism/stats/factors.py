@@ -13,6 +13,9 @@ from extremism.stats.extraction import METHODS, Extraction
 from extremism.stats.patterns import Pattern, keys, table4
 from extremism.stats.rotation import Solution, rotate, toward
 
+# A fit of a few items can beat its shuffles while covering little of the paper's factor.
+LEAST_FOR_A_NAME = 0.5
+
 
 @dataclass(frozen=True)
 class Analysis:
@@ -29,8 +32,7 @@ class Analysis:
 
     @property
     def named(self) -> np.ndarray:
-        # With one item set in common, shuffles tie with the real order, and rounding must not break the tie.
-        return self.paper.congruences > self.threshold + 1e-9
+        return self.paper.congruences > self.threshold
 
 
 def solve(r: np.ndarray, factors: int, settings: Settings) -> tuple[Extraction, Solution]:
@@ -56,9 +58,11 @@ def analyse(
     """
     extraction, free = solve(r, factors, settings)
     printed = table4().on(items)
-    paper, threshold = match(free.loadings, printed), chance_congruence(free.loadings, printed)
+    paper = match(free.loadings, printed)
+    # The margin keeps rounding from breaking a tie between the real order and the shuffles.
+    threshold = max(chance_congruence(free.loadings, printed) + 1e-9, LEAST_FOR_A_NAME)
     resemblance = keys(items) @ free.loadings**3
-    direction = np.where(np.abs(paper.congruences) > threshold + 1e-9, paper.congruences, resemblance)
+    direction = np.where(np.abs(paper.congruences) > threshold, paper.congruences, resemblance)
     solution = free = free.arranged(np.arange(factors), np.where(direction < 0, -1, 1))
     if settings.rotation == "target":
         goal = printed if target is None else target.on(items)

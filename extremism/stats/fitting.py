@@ -231,7 +231,9 @@ def _scales(covariance: np.ndarray, columns: Columns, seed: int) -> list[Scale]:
     return scales
 
 
-def doubts(diagnostics: Diagnostics, items: Sequence[ModelItem], factors: Sequence[Factor], selection: Selection) -> list[str]:
+def doubts(
+    diagnostics: Diagnostics, items: Sequence[ModelItem], factors: Sequence[Factor], selection: Selection
+) -> list[str]:
     """What a reviewer would object to, in words."""
     heywood = [item.item_id for item in items if item.heywood]
     unstable = [f.name for f in factors if f.stability is not None and f.stability < STABLE]
@@ -247,7 +249,10 @@ def doubts(diagnostics: Diagnostics, items: Sequence[ModelItem], factors: Sequen
             f"{diagnostics.effective_posts:,.0f} posts are few for {len(items)} items: "
             "expect other loadings in another sample.",
         ),
-        (selection.unscored, f"{selection.unscored:,} selected posts were not yet embedded and are left out."),
+        (
+            selection.unscored,
+            f"{selection.unscored:,} selected posts were not yet embedded and are left out.",
+        ),
         (diagnostics.kmo < 0.6, f"KMO is {diagnostics.kmo:.2f}: the items share little variance."),
         (
             len(factors) > diagnostics.horn_factors,

@@ -88,13 +88,20 @@ def weighted_correlation(labels: np.ndarray, scores: np.ndarray, weights: np.nda
 
 
 def against_label(
-    labels: np.ndarray, factors: Sequence[str], scores: np.ndarray, words: np.ndarray, authors: np.ndarray, seed: int
+    labels: np.ndarray,
+    factors: Sequence[str],
+    scores: np.ndarray,
+    words: np.ndarray,
+    authors: np.ndarray,
+    seed: int,
 ) -> list[Agreement]:
     """Each factor, all of them together and post length, against labels from `code`.
 
     An author's posts share a fold and are resampled together.
     """
-    labels, scores, words, authors = (values[~np.isnan(labels)] for values in (labels, scores, words, authors))
+    labels, scores, words, authors = (
+        values[~np.isnan(labels)] for values in (labels, scores, words, authors)
+    )
     clusters = np.unique(authors, return_inverse=True)[1]
     binary = len(np.unique(labels)) == 2
     counts = [len(set(clusters[side])) for side in ([labels == 1, labels == 0] if binary else [slice(None)])]

@@ -61,7 +61,9 @@ def read_sample(
     )
 
 
-def _batches(conn: psycopg.Connection, params: dict, positions: list[int]) -> Iterator[tuple[np.ndarray, ...]]:
+def _batches(
+    conn: psycopg.Connection, params: dict, positions: list[int]
+) -> Iterator[tuple[np.ndarray, ...]]:
     width = value(conn, "SELECT vector_dims(scores) FROM extremism_data.post_vectors LIMIT 1")
     record = np.dtype(
         [("post_id", ">i8"), ("author", ">i8"), ("weight", ">f8"), ("header", "V4"), ("scores", ">f4", width)]

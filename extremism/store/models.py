@@ -22,7 +22,8 @@ def adopt_encoder(conn: psycopg.Connection, name: str, revision: str) -> None:
         install(conn, list(built_ins().values())[-1])
     belongs = "document #>> '{encoding,revision}' = %(revision)s"
     conn.execute(
-        f"UPDATE extremism_data.models SET active = false WHERE active AND NOT {belongs}", {"revision": revision}
+        f"UPDATE extremism_data.models SET active = false WHERE active AND NOT {belongs}",
+        {"revision": revision},
     )
     conn.execute(
         f"UPDATE extremism_data.models SET active = true WHERE name = %(name)s AND {belongs}"
@@ -122,7 +123,9 @@ def rename_factor(conn: psycopg.Connection, model: Model, factor: str, name: str
     position = position_of(model, factor)
     factors = [replace(f, name=name) if at == position else f for at, f in enumerate(model.factors, 1)]
     if sum(f.name.casefold() == name.casefold() for f in factors) > 1:
-        raise ExtremismError(f"Another factor of {model.name!r} is already named {name!r}. Choose a new name.")
+        raise ExtremismError(
+            f"Another factor of {model.name!r} is already named {name!r}. Choose a new name."
+        )
     model_id = value(
         conn,
         "UPDATE extremism_data.models SET document = %s::jsonb WHERE name = %s RETURNING model_id",

@@ -37,7 +37,8 @@ class Scorer:
     def of_vectors(self, conn: psycopg.Connection, vectors: np.ndarray) -> np.ndarray:
         """Factor scores of texts of one chunk each, from their unit vectors."""
         items = conn.execute(
-            "SELECT embedding::real[] FROM extremism_data.items ORDER BY position LIMIT %s", [self.weights.shape[1]]
+            "SELECT embedding::real[] FROM extremism_data.items ORDER BY position LIMIT %s",
+            [self.weights.shape[1]],
         )
         return vectors @ np.array([row[0] for row in items]).T @ self.weights.T + self.intercepts
 
@@ -52,8 +53,12 @@ class Labelled:
 
 def kept_column(conn: psycopg.Connection, label: str) -> str:
     """The stored spelling of a column kept at ingest."""
-    kept = value(conn, "SELECT ARRAY(SELECT DISTINCT jsonb_object_keys(kept) FROM extremism_data.texts ORDER BY 1)")
-    if found := [name for name in [label] if name in kept] or [n for n in kept if n.casefold() == label.casefold()]:
+    kept = value(
+        conn, "SELECT ARRAY(SELECT DISTINCT jsonb_object_keys(kept) FROM extremism_data.texts ORDER BY 1)"
+    )
+    if found := [name for name in [label] if name in kept] or [
+        n for n in kept if n.casefold() == label.casefold()
+    ]:
         return found[0]
     known = f"The kept columns are {', '.join(kept)}. " if kept else ""
     raise ExtremismError(
@@ -78,15 +83,23 @@ def labelled(
         labels += [row[0] for row in rows]
         numbers.append(np.array([[words, author, *scores] for _, words, author, scores in rows]))
     if not labels:
-        raise ExtremismError("No scored post in the selection has this label. Widen it, or run `extremism embed`.")
+        raise ExtremismError(
+            "No scored post in the selection has this label. Widen it, or run `extremism embed`."
+        )
     table = np.vstack(numbers)
     return Labelled(labels, table[:, 0], table[:, 1], table[:, 2:])
 
 
 def describe(filters: Filters) -> str:
     """The selection in words. Authors are counted and not named."""
-    parts = [f"{name} {', '.join(sorted(names))}" for name in ("corpus", "forum") if (names := getattr(filters, name))]
-    parts += [f"{name} {moment.isoformat()}" for name in ("since", "until") if (moment := getattr(filters, name))]
+    parts = [
+        f"{name} {', '.join(sorted(names))}"
+        for name in ("corpus", "forum")
+        if (names := getattr(filters, name))
+    ]
+    parts += [
+        f"{name} {moment.isoformat()}" for name in ("since", "until") if (moment := getattr(filters, name))
+    ]
     parts += [f"{len(filters.author)} chosen authors"] if filters.author else []
     return "; ".join(parts) or "all posts"
 

@@ -53,13 +53,21 @@ class Models(Validating):
         from extremism.store import fitting as stored
 
         choices = documents.settings_of(
-            factors=factors, method=method, rotation=rotation, target=target, scores=scores, balance=balance, seed=seed
+            factors=factors,
+            method=method,
+            rotation=rotation,
+            target=target,
+            scores=scores,
+            balance=balance,
+            seed=seed,
         )
         with self._connect() as conn:
             name, selected = models.free_name(conn, name), Filters.of(conn, **filters)
             goal = patterns.pattern_of(models.load(conn, target)) if target else None
             if not encoding.is_fixed(conn):
-                raise ExtremismError("No post has been scored yet. Run `extremism run FILE` or `extremism embed`.")
+                raise ExtremismError(
+                    "No post has been scored yet. Run `extremism run FILE` or `extremism embed`."
+                )
             self._prepare(conn)
             available = stored.current_items(conn)
             chosen = fitting.choose(list(available), *map(_listed, (scale, item, exclude_item)))
@@ -80,7 +88,9 @@ class Models(Validating):
 
         with self._connect() as conn:
             active = models.active(conn)
-            found = [models.load(conn, name) for name in [*models.names(conn), *models.unused_built_ins(conn)]]
+            found = [
+                models.load(conn, name) for name in [*models.names(conn), *models.unused_built_ins(conn)]
+            ]
         return pd.DataFrame(
             {
                 "model": model.name,
@@ -128,7 +138,9 @@ class Models(Validating):
             self._admit(conn, wanted, new=not same, activate=activate)
             return _factors(conn, wanted.name)
 
-    def models_compare(self, first: str, second: str | None = None, *, every_pair: bool = False) -> pd.DataFrame:
+    def models_compare(
+        self, first: str, second: str | None = None, *, every_pair: bool = False
+    ) -> pd.DataFrame:
         """Tucker's congruence of two models' factors, paired one to one. Without `second`, against Table 4."""
         import pandas as pd
 
@@ -146,7 +158,9 @@ class Models(Validating):
             lock(conn, "refresh")
             found = models.load(conn, model)
             if found.name not in models.names(conn):
-                raise ExtremismError(f"Switch to {found.name!r} with `extremism models use` before renaming in it.")
+                raise ExtremismError(
+                    f"Switch to {found.name!r} with `extremism models use` before renaming in it."
+                )
             models.rename_factor(conn, found, factor, name.strip())
             return _factors(conn, found.name)
 
@@ -160,7 +174,11 @@ class Models(Validating):
         """Store a model if need be and score posts on its wordings: all of that, or nothing."""
         spec = self._spec(conn)
         if (theirs := model.encoding).revision != spec.revision:
-            advice = "Fit a model here with `extremism fit`" if encoding.is_fixed(conn) else "Name it with --encoder"
+            advice = (
+                "Fit a model here with `extremism fit`"
+                if encoding.is_fixed(conn)
+                else "Name it with --encoder"
+            )
             raise ExtremismError(
                 f"The model {model.name!r} belongs to the encoder {theirs.encoder} (revision {theirs.revision[:8]}), "
                 f"and this study uses {spec.name} (revision {spec.revision[:8]}). {advice}."

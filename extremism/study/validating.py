@@ -50,7 +50,9 @@ class Validating(Base):
         with self._connect() as conn:
             if label is None and codes is None:
                 if positive is not None or any(filters.values()):
-                    raise ExtremismError("--positive and the filters apply to a label. Name one with --label.")
+                    raise ExtremismError(
+                        "--positive and the filters apply to a label. Name one with --label."
+                    )
                 return self._denial(conn)
             scorer, chosen = stored.Scorer.active(conn), Filters.of(conn, **filters)
             label = label or "code"
@@ -62,7 +64,9 @@ class Validating(Base):
                 if missing := len(given) - len(posts.labels):
                     log.warning("%d coded posts are not among the selected, scored posts.", missing)
             values = stats.code(posts.labels, positive)
-            results = stats.against_label(values, scorer.factors, posts.scores, posts.words, posts.authors, seed)
+            results = stats.against_label(
+                values, scorer.factors, posts.scores, posts.words, posts.authors, seed
+            )
             stored.save_agreement(
                 conn,
                 results,
@@ -92,16 +96,24 @@ class Validating(Base):
         if not 1 <= size <= 100_000:
             raise ExtremismError(f"A sample has 1 to 100,000 posts, not {size}.")
         if output and (Path(output).exists() or Path(output).suffix.lower() != ".csv"):
-            raise ExtremismError(f"{output}: name a .csv file that does not exist yet, so that no codes are lost.")
+            raise ExtremismError(
+                f"{output}: name a .csv file that does not exist yet, so that no codes are lost."
+            )
         with self._connect() as conn:
             scorer = Scorer.active(conn)
             weights = scorer.weights.mean(axis=0)
             if factor is not None:
                 weights = scorer.weights[models.position_of(models.load(conn, None), factor) - 1]
-            params = Filters.of(conn, **filters).params() | {"weights": weights.tolist(), "size": size, "seed": seed}
+            params = Filters.of(conn, **filters).params() | {
+                "weights": weights.tolist(),
+                "size": size,
+                "seed": seed,
+            }
             sample = frame(conn, query("blind_sample"), params)
         if sample.empty:
-            raise ExtremismError("No scored post matches the selection. Widen it, or run `extremism embed` first.")
+            raise ExtremismError(
+                "No scored post matches the selection. Widen it, or run `extremism embed` first."
+            )
         if output:
             # The byte-order mark is what makes Excel read UTF-8.
             with Path(output).open("x", encoding="utf-8-sig", newline="") as file:
@@ -139,4 +151,6 @@ class Validating(Base):
             rows = np.flatnonzero(statements["factor"].isin([topic, ""]))
             results[position] = denial(statements["stance"].to_numpy()[rows], scores[rows, position - 1])
         stored.save_denial(conn, scorer.model_id, results)
-        return pd.DataFrame({"factor": scorer.factors[at - 1]} | asdict(result) for at, result in results.items())
+        return pd.DataFrame(
+            {"factor": scorer.factors[at - 1]} | asdict(result) for at, result in results.items()
+        )

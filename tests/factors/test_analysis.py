@@ -18,8 +18,6 @@ from extremism.stats.congruence import match
 from extremism.stats.patterns import Pattern, keys, pattern_of, table4
 
 PSYCH = Path(__file__).parent / "psych"
-REFERENCE = Path(__file__).parents[2] / "shared" / "reference"
-needs_reference = pytest.mark.skipif(not REFERENCE.is_dir(), reason="the reference scores are not here")
 
 
 def numbered(count, per_scale=4):
@@ -31,7 +29,9 @@ def fit(x, items=None, target=None, groups=None, **settings):
     groups = np.arange(len(x)) % moments.GROUPS if groups is None else groups
     sample = moments.gather([(groups, np.ones(len(x)), x)], *x.shape, seed=0)
     columns, selection = fitting.Columns(items, items), Selection(corpora={"all": len(x)})
-    return fitting.fit("m", sample, columns, Settings(**settings), Encoding(encoder="e", revision="r"), selection, target)
+    return fitting.fit(
+        "m", sample, columns, Settings(**settings), Encoding(encoder="e", revision="r"), selection, target
+    )
 
 
 def loadings(model):
@@ -58,9 +58,9 @@ def psych(request):
 
 
 @pytest.fixture(scope="module")
-def pool():
+def pool(shared):
     ids = [item.item_id for item in data.items()]
-    return pd.read_parquet(REFERENCE / "pool_item_scores.parquet")[ids].to_numpy(float)
+    return pd.read_parquet(shared / "reference" / "pool_item_scores.parquet")[ids].to_numpy(float)
 
 
 @pytest.mark.parametrize("scoring", ["regression", "tenberge"])
@@ -103,7 +103,7 @@ def test_weighted_covariance_equals_r(psych):
     assert total.covariance.ravel() == pytest.approx(results["weighted covariance"], rel=1e-6)
 
 
-@hypothesis_settings(derandomize=True, max_examples=25, deadline=None)
+@hypothesis_settings(max_examples=25)
 @given(st.lists(st.tuples(st.integers(0, 15), st.floats(0.1, 10), st.integers(2, 9)), min_size=1, max_size=9))
 def test_moments_do_not_depend_on_batching(shapes):
     rng = np.random.default_rng(0)
@@ -228,15 +228,14 @@ def test_a_structure_planted_from_table_4_earns_its_names_only_with_the_right_la
     assert not any(factor.replicates for factor in fit(x[:, rng.permutation(89)], items).factors)
 
 
-@needs_reference
-def test_the_pool_equals_psych_and_the_paper(pool):
+def test_the_pool_equals_psych_and_the_paper(pool, shared):
     model = fit(pool, data.items(), factors=11)
-    expected = pd.read_csv(REFERENCE / "psych_pool_loadings.csv", index_col=0).to_numpy()
+    expected = pd.read_csv(shared / "reference" / "psych_pool_loadings.csv", index_col=0).to_numpy()
     signs = np.sign((expected * loadings(model)).sum(axis=0))
     phi = np.array([factor.factor_correlations for factor in model.factors]) * np.outer(signs, signs)
     assert loadings(model) * signs == pytest.approx(expected, abs=1e-3)
     assert phi == pytest.approx(
-        pd.read_csv(REFERENCE / "psych_pool_phi.csv", index_col=0).to_numpy(), abs=1e-3
+        pd.read_csv(shared / "reference" / "psych_pool_phi.csv", index_col=0).to_numpy(), abs=1e-3
     )
     found = model.diagnostics
     assert (found.kmo, found.bartlett_chi_square) == pytest.approx((0.9424624, 1583353), rel=1e-6)
@@ -251,7 +250,6 @@ def test_the_pool_equals_psych_and_the_paper(pool):
     assert set(paper.names[:5]) <= {factor.name for factor in model.factors}
 
 
-@needs_reference
 @pytest.mark.parametrize("rotation", ["promax", "target"])
 def test_the_pool_with_shuffled_labels_earns_no_name(pool, rotation):
     model = fit(
