@@ -10,7 +10,7 @@ import pandas as pd
 from benchmarks.harness import HOME, RESULTS, SHARED
 from extremism import Study, tables
 
-NAMES = ("embed", "scoring", "ingest", "commands", "lookups", "fit", "forecast", "report")
+NAMES = ("embed", "cluster", "scoring", "ingest", "commands", "lookups", "fit", "forecast", "report")
 
 
 @click.command()
@@ -35,4 +35,5 @@ def main(names: tuple[str, ...], sizes: tuple[int, ...]) -> None:
         Study(home=HOME).db_stop()
 
 
-main()
+if __name__ == "__main__":  # Dask's workers import this module.
+    main()

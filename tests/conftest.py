@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
-from extremism import Study
+from extremism import Study, data
 from extremism.cli import main
 from extremism.store import connection
 from tests.support import SMALL_ENCODER
@@ -63,6 +63,14 @@ def copy_study(home):
 def study(copy_study):
     """An empty study on the small encoder."""
     return copy_study()
+
+
+@pytest.fixture(scope="session")
+def demo(copy_study):
+    """The bundled demo on the small encoder, with a fitted model. To change it, take `copy_study(demo)`."""
+    study = copy_study()
+    study.run(data.DEMO)
+    return study
 
 
 @pytest.fixture

@@ -43,10 +43,10 @@ class Scoring(Base):
 
         from extremism.store import embedding
 
-        seconds = _seconds(budget)
+        seconds = seconds_in(budget)
         with self._connect() as conn:
             spec = self._prepare(conn)
-            precision = _precision(conn, precision)
+            precision = settled_precision(conn, precision)
             queue.enqueue(conn, seed)
             plan, tally = queue.Plan(conn, per_forum, posts), embedding.Tally()
             if len(plan):
@@ -82,7 +82,7 @@ class Scoring(Base):
         conn.execute("ANALYZE extremism_data.post_vectors (post_id), extremism_data.chunks")
 
 
-def _seconds(budget: str | float | None) -> float | None:
+def seconds_in(budget: str | float | None) -> float | None:
     if budget is None:
         return None
     units = {"d": 86400, "h": 3600, "m": 60, "s": 1, "": 1}
@@ -92,7 +92,7 @@ def _seconds(budget: str | float | None) -> float | None:
     return sum(float(number) * units[unit] for number, unit in re.findall(part, text))
 
 
-def _precision(conn: psycopg.Connection, asked: str | None) -> str:
+def settled_precision(conn: psycopg.Connection, asked: str | None) -> str:
     """The study's own precision once it has embedded a post, else the one asked for."""
     if asked not in (None, *encoders.PRECISIONS):
         raise ExtremismError(f"The precision must be {' or '.join(encoders.PRECISIONS)}, not {asked!r}.")
