@@ -31,7 +31,7 @@ def test_no_control_character_reaches_a_table(text):
 
 
 def test_missing_values_are_null_and_integers_stay_integers(study, cli):
-    query = "SELECT * FROM (VALUES (9007199254740993, 'NaN'::float8, date '2020-02-01'), (NULL, 0.5, NULL)) AS t (n, x, d)"
+    query = "SELECT 9007199254740993 AS n, 'NaN'::float8 AS x, date '2020-02-01' AS d UNION ALL SELECT NULL, 0.5, NULL"
     assert cli.rows(study, "sql", query) == [
         {"n": 9007199254740993, "x": None, "d": "2020-02-01"},
         {"n": None, "x": 0.5, "d": None},
