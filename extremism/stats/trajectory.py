@@ -17,11 +17,11 @@ MIN_AUTHORS = 5
 class Curve:
     """One group. Arrays are months x factors, but for `authors`; NaN where authors are too few."""
 
-    authors: np.ndarray
     mean: np.ndarray
     smoothed: np.ndarray
     ci_low: np.ndarray
     ci_high: np.ndarray
+    authors: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,8 @@ def trajectory(
         )
         columns = ratio(totals[..., 0], weights[:, :1]), fits[..., 0], *percentile_interval(fits[..., 1:])
         shown = authors[:, None] >= MIN_AUTHORS
-        curves.append(Curve(authors, *(np.where(shown, column, np.nan) for column in columns)))
+        mean, smoothed, low, high = (np.where(shown, column, np.nan) for column in columns)
+        curves.append(Curve(mean, smoothed, low, high, authors))
     return Trajectory(grid, curves[0], curves[1], _change(cohort, counts, cells, means))
 
 

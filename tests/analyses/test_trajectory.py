@@ -4,7 +4,7 @@ from statsmodels.nonparametric.smoothers_lowess import lowess
 
 from extremism.stats.cohort import group_posts, matched_cohort, member_posts, paper_cohort
 from extremism.stats.trajectory import trajectory
-from tests.simulation import TARGET, simulate
+from tests.analyses.simulation import TARGET, simulate
 
 
 def follow(world, cohort=None, split=True):

@@ -8,7 +8,7 @@ from extremism.stats.calibration import calibration, precision_at
 from extremism.stats.cohort import matched_cohort, paper_cohort
 from extremism.stats.features import History
 from extremism.stats.forecast import MatchedEvaluator, evaluate_as_paper
-from tests.simulation import TARGET, simulate
+from tests.analyses.simulation import TARGET, simulate
 
 
 def horizons(world, cohort):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from extremism.stats.activity import Activity, add_months, month_of, months_since
 from extremism.stats.cohort import Funnel, matched_cohort, paper_cohort
 from extremism.stats.features import History
-from tests.simulation import FORUMS, TARGET, simulate
+from tests.analyses.simulation import FORUMS, TARGET, simulate
 
 TIMES = st.datetimes(datetime(1960, 1, 1), datetime(2040, 1, 1))
 

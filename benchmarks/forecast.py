@@ -1,0 +1,139 @@
+"""A 13-horizon forecast against pulling the scores into pandas; and compare and trajectory, timed.
+
+Every time is that of a fresh process. The alternatives are handed the matched cohort, and compute no interval.
+"""
+
+import io
+import sys
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import psycopg
+
+from benchmarks.harness import RESULTS, Result, command, process
+from benchmarks.large import TARGET, large_study
+from extremism import Study
+
+COHORT = RESULTS / "forecast_cohort.parquet"
+ALTERNATIVES = {
+    ("view", "group"): "post_scores copied into pandas and grouped per horizon, with no model fitted",
+    (
+        "wide",
+        "group",
+    ): "scores pivoted in SQL, copied into pandas and grouped per horizon, with no model fitted",
+    ("wide", "fit"): "scores pivoted in SQL, grouped in pandas, and the same models tuned by scikit-learn",
+}
+
+
+def run(posts: int) -> Iterator[Result]:
+    study = large_study(posts)
+    earlier = set(study.results().analysis_id)
+    try:
+        members = _save_cohort(study)
+        seconds, peak = command(study, "forecast", "--target", TARGET)
+        for way, name in ALTERNATIVES.items():
+            its_seconds, its_peak = process("-m", __name__, *way, env={"EXTREMISM_DB": study._url()})
+            note = f"{members:,} authors in the cohort; the alternative peaks at {its_peak:,.0f} MB"
+            yield Result(
+                "forecast, 13 horizons and 3 feature sets", posts, seconds, name, its_seconds, peak, note
+            )
+        for arguments in (
+            ["trajectory", "--target", TARGET],
+            ["compare", "--by", "corpus", "corpus0", "corpus1"],
+        ):
+            seconds, peak = command(study, *arguments)
+            yield Result(arguments[0], posts, seconds, peak_mb=peak)
+    finally:
+        for analysis_id in set(study.results().analysis_id) - earlier:
+            study.results(analysis_id, delete=True)
+
+
+def _save_cohort(study: Study) -> int:
+    from extremism.analysis import joining
+
+    design = joining.Design(
+        [TARGET], [], "sound", 12, min_posts=1, controls=3, match_months=0, max_cases=None, seed=0
+    )
+    with study._connect() as conn:
+        found, targets = joining.read(conn, design)
+    cohort = joining.choose(found.activity, targets, design, least=1)
+    columns = {
+        "date": pd.to_datetime(cohort.joined, utc=True),
+        "case": cohort.case,
+        "set": cohort.matched_set,
+    }
+    pd.DataFrame(columns, index=np.array(found.authors)[cohort.author]).to_parquet(COHORT)
+    return len(cohort.author)
+
+
+def _copy(conn: psycopg.Connection, select: str) -> pd.DataFrame:
+    """COPY into Arrow's CSV reader, which is several times quicker than pandas.read_sql."""
+    buffer = io.BytesIO()
+    with conn.cursor().copy(f"COPY ({select}) TO STDOUT (FORMAT csv, HEADER)") as copy:
+        for block in copy:
+            buffer.write(block)
+    buffer.seek(0)
+    return pd.read_csv(buffer, engine="pyarrow")
+
+
+def _pull(shape: str) -> tuple[pd.DataFrame, list[str]]:
+    columns = "post_id, author, forum, created_at, words"
+    with psycopg.connect(Study()._url()) as conn:
+        if shape == "view":
+            scores = _copy(conn, "SELECT * FROM post_scores").pivot(
+                index="post_id", columns="factor", values="score"
+            )
+            return _copy(conn, f"SELECT {columns} FROM posts").join(scores, on="post_id"), list(scores)
+        factors = conn.execute(
+            "SELECT weights::text, intercept FROM extremism_derived.active_factors"
+        ).fetchall()
+        scores = {
+            f"f{n}": f"({b} - (scores <#> '{weights}'))::real" for n, (weights, b) in enumerate(factors)
+        }
+        columns += "".join(f", {score} AS {name}" for name, score in scores.items())
+        select = f"SELECT {columns} FROM posts JOIN extremism_data.post_vectors USING (post_id)"
+        return _copy(conn, select), list(scores)
+
+
+def _alternative(shape: str, work: str) -> None:
+    posts, factors = _pull(shape)
+    cohort = pd.read_parquet(COHORT)
+    posts = posts.join(cohort.date, on="author", how="inner")
+    for months in range(12, -1, -1):
+        seen = posts.assign(
+            days=(posts.date - pd.DateOffset(months=months) - posts.created_at) / pd.Timedelta(days=1)
+        )
+        seen = seen[seen.days > 0]
+        grouped = seen.groupby("author")
+        means = grouped[factors].mean()
+        if work == "fit":
+            activity = grouped.agg(
+                n=("days", "size"), words=("words", "mean"), a=("days", "max"), b=("days", "min")
+            )
+            counts = seen.groupby(["author", "forum"]).size().unstack(fill_value=0)
+            reach = (counts > 0).sum().nlargest(100)
+            forums = np.sqrt(counts[reach[reach >= 5].index].div(activity.n, axis=0))
+            for features in (means, np.log1p(activity), forums):
+                print(months, _auc(features.loc[cohort.index].to_numpy(), cohort))
+
+
+def _auc(features: np.ndarray, cohort: pd.DataFrame) -> float:
+    from sklearn.linear_model import LogisticRegressionCV
+    from sklearn.metrics import roc_auc_score
+    from sklearn.model_selection import GroupKFold, cross_val_predict
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    from extremism.stats.forecast import STRENGTHS
+
+    tuned = LogisticRegressionCV(Cs=STRENGTHS, cv=3, scoring="neg_log_loss", max_iter=5000)
+    model = make_pipeline(StandardScaler(), tuned)
+    scores = cross_val_predict(
+        model, features, cohort.case, groups=cohort.set, cv=GroupKFold(5), method="predict_proba"
+    )
+    return roc_auc_score(cohort.case, scores[:, 1])
+
+
+if __name__ == "__main__":
+    _alternative(*sys.argv[1:])
