@@ -91,14 +91,15 @@ def main() -> None:
         posts = reference_sample.select(options.corpora)[0]
 
     study = Study(f"{model.BUILT_IN}-{options.version}", encoder=encoders.DEFAULT.name)
+    # The splits by author follow the pseudonyms. The corpora's authors are hashes already, so a known key is safe.
+    study.sql("UPDATE extremism_data.pseudonym_key SET key = sha256('eleven')")
     with tempfile.TemporaryDirectory() as folder:
-        # Pseudonyms differ from study to study, and the splits by author would differ with them.
-        study.ingest(reference_sample.write(posts, Path(folder) / "posts.jsonl"), keep_names=True)
+        study.ingest(reference_sample.write(posts, Path(folder) / "posts.jsonl"))
     study.embed()
     settings = SETTINGS[options.version]
     with study._connect() as conn:
         available, encoding = stored.current_items(conn), stored.encoding_of(conn)
-        sample, selection = stored.read_sample(conn, available, Filters(), settings)
+    sample, selection = stored.read_sample(study._connect, available, Filters(), settings)
     columns = fitting.Columns(list(available), list(available))
     fitted = fitting.fit(model.BUILT_IN, sample, columns, settings, encoding, selection)
     save(as_eleven(fitted, sample, columns, options.version))

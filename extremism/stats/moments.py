@@ -63,13 +63,22 @@ class Sample:
     def total(self) -> Moments:
         return pooled(self.groups)
 
+    def __add__(self, other: "Sample") -> "Sample":
+        return Sample(
+            [own + theirs for own, theirs in zip(self.groups, other.groups, strict=True)],
+            np.concatenate([self.rows, other.rows]),
+            np.concatenate([self.row_weights, other.row_weights]),
+        )
+
 
 def pooled(parts: list[Moments]) -> Moments:
     return sum(parts[1:], parts[0])
 
 
-def gather(batches: Iterable[tuple[np.ndarray, ...]], posts: int, items: int, seed: int) -> Sample:
-    """Reduce batches of (groups, weights, item scores), a row per post, that hold `posts` rows in all."""
+def gather(
+    batches: Iterable[tuple[np.ndarray, ...]], posts: int, items: int, seed: int | list[int]
+) -> Sample:
+    """Reduce batches of (groups, weights, item scores), a row per post, out of a sample of `posts` in all."""
     rng = np.random.default_rng(seed)
     rows, row_weights = [np.empty((0, items), np.float32)], [np.empty(0)]
     moments = [Moments.of(rows[0], row_weights[0])] * GROUPS

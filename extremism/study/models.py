@@ -71,7 +71,7 @@ class Models(Validating):
             self._prepare(conn)
             available = stored.current_items(conn)
             chosen = fitting.choose(list(available), *map(_listed, (scale, item, exclude_item)))
-            sample, selection = stored.read_sample(conn, available, selected, choices)
+            sample, selection = stored.read_sample(self._connect, available, selected, choices)
             columns = fitting.Columns(list(available), chosen)
             model = fitting.fit(name, sample, columns, choices, stored.encoding_of(conn), selection, goal)
             self._admit(conn, model, new=True, activate=activate)

@@ -90,6 +90,7 @@ class Validating(Base):
 
         It draws equally from each fifth of the scores on `factor`, or on the mean of all factors.
         """
+        from extremism.store.fitting import NO_POSTS
         from extremism.store.validation import Scorer
 
         require_seed(seed)
@@ -111,9 +112,7 @@ class Validating(Base):
             }
             sample = frame(conn, query("blind_sample"), params)
         if sample.empty:
-            raise ExtremismError(
-                "No scored post matches the selection. Widen it, or run `extremism embed` first."
-            )
+            raise ExtremismError(NO_POSTS)
         if output:
             # The byte-order mark is what makes Excel read UTF-8.
             with Path(output).open("x", encoding="utf-8-sig", newline="") as file:

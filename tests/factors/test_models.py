@@ -53,6 +53,7 @@ def test_diagnostics_are_visible_in_sql(simulated):
 
 def test_filters_and_small_batches_give_the_moments_of_the_selected_posts(fitted, simulated, monkeypatch):
     monkeypatch.setattr(fitting, "BATCH_BYTES", 10_000)
+    monkeypatch.setattr(fitting, "POSTS_PER_READER", 50)
     fitted.fit("some", corpus="large", forum=["forum0", "forum1"], until="2022-01-01", item="ext_01", **DOZEN)
     posts = simulated.posts
     wanted = (posts.corpus == "large") & (posts.forum != "forum2") & (posts.created_at < "2022-01-01")
