@@ -2,22 +2,26 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from itertools import accumulate, chain
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import accumulate, chain, compress
+from operator import attrgetter
 from typing import Any
 
 import msgspec
 
 from extremism.sources.streams import decode, line_blocks
-from extremism.sources.table import MAX_NESTING, SAMPLE_ROWS, TOO_DEEP, DamagedFile, Rows, Table, look_ahead
+from extremism.sources.table import MAX_NESTING, SAMPLE_ROWS, TOO_DEEP, DamagedFile, Rows, Table, Where, look_ahead
 
+_NOT_JSON = "not valid JSON"
 _STRING_OR_PLAIN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^\[\]{}"]++', re.DOTALL)
 
 
 def json_lines(content: Iterator[bytes]) -> Table:
     head, blocks = look_ahead(line_blocks(content), 4, lambda lines: sum(map(len, lines)))
     records = (record for line in chain(*head) if isinstance(record := parse(line), dict))
-    return Table("JSON Lines", sample_of(records), lambda names: _read(blocks, names), open_ended=True)
+    read = partial(_read, blocks)
+    return Table("JSON Lines", sample_of(records), read, read_where=read, open_ended=True)
 
 
 def parse(line: bytes) -> dict[str, Any] | str:
@@ -28,7 +32,7 @@ def parse(line: bytes) -> dict[str, Any] | str:
     try:
         record = json.loads(text, strict=False)
     except ValueError:
-        return "not valid JSON"
+        return _NOT_JSON
     return record if isinstance(record, dict) else "not a JSON object"
 
 
@@ -61,39 +65,61 @@ def value_at(record: Any, name: str) -> Any:
     return value_at(record.get(key), rest)
 
 
-def _read(blocks: Iterator[list[bytes]], names: list[str]) -> Iterator[Rows]:
-    # Decoding into a struct of the wanted keys skips the others without building them.
+def _read(blocks: Iterator[list[bytes]], names: list[str], where: Where | None = None) -> Iterator[Rows]:
     keys = list(dict.fromkeys([*names, *(name.partition(".")[0] for name in names)]))
-    fields = {f"f{number}": key for number, key in enumerate(keys)}
-    shape = msgspec.defstruct("Record", [(field, Any, None) for field in fields], rename=fields, gc=False)
-    decode_fast = msgspec.json.Decoder(shape).decode
-    astuple = msgspec.structs.astuple
+    decoder = _decoder(keys)
     start = 1
     for block in blocks:
-        lines, values, rejected = [], [], []
-        for number, line in enumerate(block, start):
-            try:
-                if len(line) > 2 * MAX_NESTING and line.count(b"[") + line.count(b"{") > MAX_NESTING:
-                    raise ValueError
-                values.append(astuple(decode_fast(line)))
-            except (ValueError, RecursionError):
-                if not line.strip(b" \t\r\n\x1a"):
-                    continue
-                record = parse(line)
-                if isinstance(record, str):
-                    rejected.append((number, record))
-                    continue
-                values.append(tuple(map(record.get, keys)))
-            lines.append(number)
-        start += len(block)
-        rows = Rows.of(keys, lines, values, rejected)
+        numbers: Sequence[int] = range(start, start + len(block))
+        lines = block
+        if where and (wanted := _wanted(block, where)) is not None:
+            numbers, lines = list(compress(numbers, wanted)), list(compress(block, wanted))
+        rows = _decode(decoder, keys, numbers, lines)
         rows.columns = {name: _column(rows, name) for name in names}
+        if where and len(lines) < len(block):
+            rows.skipped[where.reason] = len(block) - len(lines)
+        start += len(block)
+        is_cut = (start - 1, _NOT_JSON) in rows.rejected and not block[-1].endswith((b"\n", b"\r"))
         yield rows
-        if rejected[-1:] == [(start - 1, "not valid JSON")] and not block[-1].endswith((b"\n", b"\r")):
+        if is_cut:
             raise DamagedFile(
-                f"the file is truncated: it ends inside the record at line {start - 1:,}. "
-                "Download or copy it again."
+                f"the file is truncated: it ends inside the record at line {start - 1:,}. Download or copy it again."
             )
+
+
+def _decoder(keys: Sequence[str]) -> Any:
+    """Decodes into a struct of these keys, as f0, f1..., and skips the other keys without building them."""
+    fields = {f"f{number}": key for number, key in enumerate(keys)}
+    shape = msgspec.defstruct("Record", [(field, Any, None) for field in fields], rename=fields, gc=False)
+    return msgspec.json.Decoder(shape)
+
+
+def _wanted(block: list[bytes], where: Where) -> list[bool] | None:
+    """Which lines to read in full, judging by one key. None if the block has a line that needs a closer look."""
+    try:
+        values = list(map(attrgetter("f0"), map(_decoder([where.column]).decode, block)))
+        wanted = {value for value in set(values) if type(value) is not str or where.holds(value)}
+    except (ValueError, TypeError, RecursionError):
+        return None
+    return list(map(wanted.__contains__, values))
+
+
+def _decode(decoder: Any, keys: list[str], numbers: Sequence[int], lines: list[bytes]) -> Rows:
+    records, read, rejected = [], [], []
+    for number, line in zip(numbers, lines, strict=True):
+        try:
+            if len(line) > 2 * MAX_NESTING and line.count(b"[") + line.count(b"{") > MAX_NESTING:
+                raise ValueError
+            records.append(decoder.decode(line))
+        except ValueError:
+            if not line.strip(b" \t\r\n\x1a"):
+                continue
+            if isinstance(record := parse(line), str):
+                rejected.append((number, record))
+                continue
+            records.append(decoder.type(*map(record.get, keys)))
+        read.append(number)
+    return Rows(read, {key: list(map(attrgetter(f"f{at}"), records)) for at, key in enumerate(keys)}, rejected)
 
 
 def _column(rows: Rows, name: str) -> Any:

@@ -3,17 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
 from extremism.sources.columns import Columns
 from extremism.sources.selection import Selection
-from extremism.sources.table import Rows, Table
+from extremism.sources.table import Rows, Table, Where
 from extremism.sources.times import TimeReader, with_date_order
 from extremism.sources.values import LONGEST_NAME, as_texts, author_name, forum_name, label
 from extremism.text.filters import is_removed
 
 DEFAULT_CORPUS = "default"
+OTHER_FORUM = "other_forum"
 COMMENT, SUBMISSION = "comment", "submission"
 
 _TEXTUAL = ("id", "author", "corpus", "scope", "text", "title", "unused_title", "parent", "kind", "clock")
@@ -37,7 +39,14 @@ class RecordReader:
 
     def read(self, table: Table, columns: Columns) -> Iterator[Rows]:
         names = list(dict.fromkeys(chain(*columns.values())))
-        batches = (self._fields(rows, columns) for rows in table.read(names))
+        forum = columns.get("forum", ("",))[0]
+        if table.read_where and self.selection.forums and forum in table.sample and "." not in forum:
+            # Most of a dump's lines belong to a few thousand forums.
+            holds = lru_cache(2**16)(lambda name: not forum_name(name) or self._is_wanted(forum_name(name)))
+            found = table.read_where(names, Where(forum, holds, OTHER_FORUM))
+        else:
+            found = table.read(names)
+        batches = (self._fields(rows, columns) for rows in found)
         for rows, order in with_date_order(batches, self.date_order):
             rows.columns["created_at"], bad = TimeReader(order, self.zone).column(rows.columns["created_at"])
             rows.reject(bad)
@@ -45,13 +54,16 @@ class RecordReader:
             self.selection.by_chance(rows)
             yield rows
 
+    def _is_wanted(self, forum: str | None) -> bool:
+        return (forum or "").lower() in (self.selection.forums or ())
+
     def _fields(self, rows: Rows, columns: Columns) -> Rows:
         rows.columns = {name: _first_filled(rows, sources) for name, sources in columns.items()}
         # Forums come first: picking one out of a dump leaves little for the rest to do.
         _to_text(rows, "forum")
         _to_names(rows, "forum", lambda name: forum_name(name) or self.forum)
-        if (forums := self.selection.forums) is not None:
-            _select(rows, "forum", lambda name: name.lower() in forums, "other_forum")
+        if self.selection.forums:
+            _select(rows, "forum", self._is_wanted, OTHER_FORUM)
         for name in _TEXTUAL:
             _to_text(rows, name)
         _to_names(rows, "author", author_name)

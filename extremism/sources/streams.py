@@ -23,7 +23,7 @@ else:
     from backports import zstd
 
 # Pushshift compresses with a 2 GiB window, which decoders refuse unless told.
-_ZSTD_OPTIONS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+ZSTD_OPTIONS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
 _READ_BYTES = 2**18
 
 
@@ -56,7 +56,7 @@ def decompressed(stream: Any) -> Any:
         return gzip.GzipFile(fileobj=stream)
     # A zstd file may open with a skippable frame, as pzstd writes.
     if magic.startswith(b"\x28\xb5\x2f\xfd") or magic[1:4] == b"\x2a\x4d\x18":
-        return zstd.ZstdFile(stream, options=_ZSTD_OPTIONS)
+        return zstd.ZstdFile(stream, options=ZSTD_OPTIONS)
     if magic.startswith(b"BZh") and magic[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
         return bz2.BZ2File(stream)
     if magic.startswith(b"\xfd7zXZ\x00"):
@@ -113,7 +113,9 @@ def line_blocks(content: Iterator[bytes]) -> Iterator[list[bytes]]:
     rest = b""
     count = 0
     for piece in content:
-        lines = (rest + piece).splitlines(keepends=True)
+        piece = rest + piece
+        # The two agree without CR, and the second is several times as fast.
+        lines = piece.splitlines(keepends=True) if b"\r" in piece else io.BytesIO(piece).readlines()
         # Even a final CR may be the first half of CRLF.
         rest = lines.pop() if lines and not lines[-1].endswith(b"\n") else b""
         if lines:

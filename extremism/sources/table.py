@@ -64,6 +64,15 @@ class Rows:
         self.columns = {name: list(compress(values, wanted)) for name, values in self.columns.items()}
 
 
+@dataclass(frozen=True)
+class Where:
+    """Rows whose `column` is text that fails `holds` need not be read, only counted under `reason`."""
+
+    column: str
+    holds: Callable[[str], bool]
+    reason: str
+
+
 @dataclass
 class Table:
     """One file, sheet or archive member. `read` takes the names of the columns wanted, and runs once."""
@@ -71,6 +80,8 @@ class Table:
     format: str
     sample: dict[str, list[Any]]
     read: Callable[[list[str]], Iterator[Rows]]
+    # A quicker way to read, for a format that can pass over unwanted rows.
+    read_where: Callable[[list[str], Where], Iterator[Rows]] | None = None
     # JSON records may bring keys that the sample lacks.
     open_ended: bool = False
     name: str = ""

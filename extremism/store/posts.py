@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from hashlib import blake2b
+from hashlib import sha256
 from typing import Any
 
 import msgspec
@@ -50,7 +50,7 @@ class Post(msgspec.Struct, gc=False):
 
 
 def digest(text: str) -> bytes:
-    return blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
+    return sha256(text.encode("utf-8", "surrogatepass")).digest()[:16]
 
 
 def numbers_its_rows(ids: Sequence[Any]) -> bool:

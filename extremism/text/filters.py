@@ -17,10 +17,20 @@ REMOVED = frozenset(
 _REMOVAL_NOTICE = "[ Removed by Reddit "
 
 # Frequent in English and rare in its neighbours, which rules out "a", "in", "is", "of", "to" and "was".
+_ENGLISH_WORDS = """
+    about after again all always and another any anyone anything are around back be because before being better
+    both but can can't could did didn't does doesn't doing don't down enough ever every everyone first from get
+    getting going good got has have here him his how i'd i'll i'm i've if into isn't it it's its just know like little
+    look lot make many maybe more most much my need never new not now off one only or other our out own people
+    pretty probably really right said same say school see she should some someone something still such sure take than
+    that that's the their them then there these they they're thing things think this those through time too up
+    very way well were what when where which while who why with without work would year years you you're your
+"""
 _ENGLISH = frozenset(
-    """the and that you with this have they but not are what would just about from your there their it it's
-    don't because which when who how were be my if or can that's I'm people like think know get really some
-    more out them than then should could does did has she his our any only one""".split()  # noqa: SIM905
+    spelling.replace("'", apostrophe)
+    for word in _ENGLISH_WORDS.split()
+    for spelling in (word, word.capitalize())
+    for apostrophe in "'’"
 )
 # CLD2 refuses control characters and Unicode's noncharacters.
 _UNREADABLE = re.compile(
@@ -55,10 +65,13 @@ def is_removed(body: str) -> bool:
 
 def language(text: str, words: list[str]) -> str:
     """The main language of a text. Most English is plain from its function words, which spares CLD2."""
-    hits = len(_ENGLISH.intersection(words))
-    if hits >= 3 and (hits >= len(words) // 10 or hits >= 25):
+    spread = words if len(words) < 40 else words[:: len(words) // 20]
+    if len(_ENGLISH.intersection(spread)) >= 3 + len(spread) // 30:
         return "en"
-    code = pycld2.detect(_UNREADABLE.sub(" ", text), isPlainText=True, bestEffort=True)[2][0][1]
+    try:
+        code = pycld2.detect(text, isPlainText=True, bestEffort=True)[2][0][1]
+    except pycld2.error:
+        code = pycld2.detect(_UNREADABLE.sub(" ", text), isPlainText=True, bestEffort=True)[2][0][1]
     return _ISO_CODES.get(code, code)
 
 
