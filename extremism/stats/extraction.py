@@ -44,18 +44,29 @@ def _start(r: np.ndarray) -> np.ndarray:
     return 1 / np.diag(np.linalg.inv(r))
 
 
-def _minimise(objective: Callable, start: np.ndarray, low: float, high: float) -> tuple[np.ndarray, bool]:
+def _minimise(objective: Callable, r: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The best uniquenesses, and whether the search converged.
+
+    The start, the scale (per cent) and the memory are those of psych's search, so that where there are
+    several optima the two tend to reach the same one.
+    """
+
+    def scaled(per_cent: np.ndarray) -> tuple[float, np.ndarray]:
+        misfit, gradient = objective(per_cent / 100)
+        return misfit, gradient / 100
+
+    bounds = (100 * LEAST_UNIQUENESS, 100)
     result = minimize(
-        objective,
-        start.clip(low, high),
+        scaled,
+        (100 * _start(r)).clip(*bounds),
         jac=True,
         method="L-BFGS-B",
-        bounds=[(low, high)] * len(start),
-        options={"ftol": 1e-14, "gtol": 1e-7, "maxiter": 1000},
+        bounds=[bounds] * len(r),
+        options={"ftol": 1e-14, "gtol": 1e-9, "maxiter": 2000, "maxcor": 5},
     )
     # A line search can fail at the optimum from rounding alone, so the projected gradient decides.
-    step = (result.x - result.jac).clip(low, high) - result.x
-    return result.x, bool(np.abs(step).max() < 1e-4)
+    step = (result.x - result.jac).clip(*bounds) - result.x
+    return result.x / 100, bool(np.abs(step).max() < 1e-5)
 
 
 def minres(r: np.ndarray, factors: int) -> Extraction:
@@ -64,26 +75,25 @@ def minres(r: np.ndarray, factors: int) -> Extraction:
         residual = r - np.diag(uniqueness) - loadings @ loadings.T
         return (residual**2).sum() / 2, -np.diag(residual)
 
-    uniqueness, converged = _minimise(objective, _start(r), LEAST_UNIQUENESS, 1)
+    uniqueness, converged = _minimise(objective, r)
     return Extraction(_axes(r, uniqueness, factors), converged)
 
 
 def maximum_likelihood(r: np.ndarray, factors: int) -> Extraction:
-    """Jöreskog's concentrated likelihood, minimised over log uniquenesses, where it is well conditioned."""
+    """Jöreskog's concentrated likelihood, in which the loadings follow from the uniquenesses."""
 
-    def solve(log_uniqueness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        root = np.exp(log_uniqueness / 2)
+    def solve(uniqueness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        root = np.sqrt(uniqueness)
         values, vectors = _leading(r / np.outer(root, root), factors)
         values = values.clip(1)
         return values, root[:, None] * vectors * np.sqrt(values - 1)
 
-    def objective(log_uniqueness: np.ndarray) -> tuple[float, np.ndarray]:
-        values, loadings = solve(log_uniqueness)
-        uniqueness = np.exp(log_uniqueness)
-        misfit = (log_uniqueness + 1 / uniqueness).sum() + (np.log(values) - values + 1).sum()
-        return misfit, ((loadings**2).sum(axis=1) + uniqueness - 1) / uniqueness
+    def objective(uniqueness: np.ndarray) -> tuple[float, np.ndarray]:
+        values, loadings = solve(uniqueness)
+        misfit = (np.log(uniqueness) + 1 / uniqueness).sum() + (np.log(values) - values + 1).sum()
+        return misfit, ((loadings**2).sum(axis=1) + uniqueness - 1) / uniqueness**2
 
-    best, converged = _minimise(objective, np.log(_start(r)), np.log(LEAST_UNIQUENESS), 0)
+    best, converged = _minimise(objective, r)
     return Extraction(solve(best)[1], converged)
 
 
