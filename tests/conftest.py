@@ -48,7 +48,8 @@ def home(tmp_path_factory):
 def copy_study(home):
     """Copy a study, or with none given an empty one, which is far quicker than building it again."""
     empty = Study("empty", home=home)
-    empty.db_url()
+    empty.sql("ALTER SYSTEM SET fsync = off")  # No test pulls the plug, and syncing every copy is slow.
+    empty.sql("SELECT pg_reload_conf()")
 
     def copy(source=empty, encoder=SMALL_ENCODER):
         name = f"s_{uuid.uuid4().hex[:12]}"

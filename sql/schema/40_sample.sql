@@ -6,9 +6,12 @@ SELECT * FROM extremism_data.queue
 WHERE NOT EXISTS (SELECT FROM extremism_data.post_vectors AS scored WHERE scored.post_id = queue.post_id)
     AND NOT EXISTS (SELECT FROM extremism_data.embed_failures AS failed WHERE failed.post_id = queue.post_id);
 
--- How far each wave has got: all posts below this draw, and all below this rank in their stratum, are done.
+-- How far each unfinished wave has got: all posts up to this draw, and up to this rank in their stratum, are done.
 CREATE VIEW extremism_derived.waves AS
-SELECT wave, min(draw) AS next_draw, min(rank) AS next_rank FROM extremism_derived.waiting GROUP BY wave;
+SELECT wave, coalesce(max(queue.draw) FILTER (WHERE queue.draw < next.draw), 0) AS draw, next.rank - 1 AS rank
+FROM (SELECT wave, min(draw) AS draw, min(rank) AS rank FROM extremism_derived.waiting GROUP BY wave) AS next
+JOIN extremism_data.queue USING (wave)
+GROUP BY wave, next.rank;
 
 -- One row per post that passed the filters. Its weight is 1 once its wave is fully embedded. Until then it is the
 -- inverse of the post's chance of having been reached (Horvitz-Thompson), and NULL for a post that the random
@@ -23,8 +26,8 @@ SELECT
     CASE
         WHEN scored.post_id IS NULL THEN NULL
         WHEN wave.wave IS NULL THEN 1
-        WHEN queue.draw < wave.next_draw OR queue.rank < wave.next_rank
-            THEN 1 / greatest(wave.next_draw, least(1, (wave.next_rank - 1)::float8 / queue.stratum_size))
+        WHEN queue.draw <= wave.draw OR queue.rank <= wave.rank
+            THEN 1 / greatest(wave.draw, least(1, wave.rank::float8 / queue.stratum_size))
     END AS weight,
     scored.scores
 FROM extremism_data.posts AS post
