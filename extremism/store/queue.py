@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import psycopg
 
+from extremism.store import settings
 from extremism.store.connection import lock
 from extremism.store.queries import query, value
 
@@ -16,6 +17,7 @@ def enqueue(conn: psycopg.Connection, seed: int) -> None:
         lock(conn, "queue")
         conn.execute("DELETE FROM extremism_data.embed_failures")
         if conn.execute(query("enqueue"), {"seed": seed}).rowcount:
+            settings.write(conn, embed_seeds=sorted({*settings.read(conn).get("embed_seeds", []), seed}))
             conn.execute("ANALYZE extremism_data.queue")
 
 
