@@ -16,6 +16,8 @@ from extremism.errors import ExtremismError
 BUILT_IN = "eleven"
 LARGEST_FILE = 50_000_000
 SEEDS = 2**32
+MOST_ITEMS = 500
+MOST_FACTORS = 100  # The aggregates take several columns per factor, and Postgres allows 1,664.
 
 Method = Literal["minres", "ml", "pa"]
 Rotation = Literal["promax", "oblimin", "varimax", "target"]
@@ -139,8 +141,8 @@ class Model(Struct, frozen=True, kw_only=True):
     encoding: Encoding
     settings: Settings
     selection: Selection
-    items: Annotated[list[ModelItem], Meta(min_length=1)]
-    factors: Annotated[list[Factor], Meta(min_length=1)]
+    items: Annotated[list[ModelItem], Meta(min_length=1, max_length=MOST_ITEMS)]
+    factors: Annotated[list[Factor], Meta(min_length=1, max_length=MOST_FACTORS)]
     diagnostics: Diagnostics
 
     def __post_init__(self) -> None:

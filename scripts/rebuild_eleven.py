@@ -1,4 +1,4 @@
-"""Rebuild a version of the built-in model from the research corpora.
+"""Rebuild a version of the built-in model from the research corpora, and print its model card's tables.
 
     python -m scripts.rebuild_eleven 2 ../shared/corpora
 
@@ -9,13 +9,15 @@ A released version never changes: this script shows where its numbers come from,
 import argparse
 import json
 import tempfile
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from extremism import Study, encoders, model
+from extremism import Study, encoders, model, tables
 from extremism.model import Model, Settings
 from extremism.stats import fitting
 from extremism.stats.moments import Sample, correlation
@@ -25,6 +27,10 @@ from extremism.store.filters import Filters
 from scripts import reference_sample
 
 SETTINGS = {1: Settings(factors=11), 2: Settings(factors=11, balance=True)}
+KNOWN_GROUPS = """
+    SELECT corpus AS name, factor, mean FROM corpus_scores
+    UNION ALL SELECT forum, factor, mean FROM forum_scores WHERE forum IN ('communism', 'Anarchism')
+"""
 
 
 def as_eleven(fitted: Model, sample: Sample, columns: fitting.Columns, version: int) -> Model:
@@ -78,6 +84,16 @@ def save(eleven: Model) -> None:
     model.built_in_path(eleven.version).write_bytes(model.dumps(msgspec.convert(rounded, Model)))
 
 
+def embedded(name: str, posts: list[dict], **options: Any) -> Study:
+    study = Study(name, encoder=encoders.DEFAULT.name)
+    # The splits by author follow the pseudonyms. These authors are hashes already, so a known key is safe.
+    study.sql("UPDATE extremism_data.pseudonym_key SET key = sha256('eleven')")
+    with tempfile.TemporaryDirectory() as folder:
+        study.ingest(reference_sample.write(posts, Path(folder) / "posts.jsonl"), **options)
+    study.embed()
+    return study
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -85,17 +101,11 @@ def main() -> None:
     parser.add_argument("version", type=int, choices=SETTINGS)
     parser.add_argument("corpora", type=Path)
     options = parser.parse_args()
+    posts, held_out = reference_sample.select(options.corpora)
     if options.version == 1:
         posts = reference_sample.read(options.corpora, "pool")
-    else:
-        posts = reference_sample.select(options.corpora)[0]
 
-    study = Study(f"{model.BUILT_IN}-{options.version}", encoder=encoders.DEFAULT.name)
-    # The splits by author follow the pseudonyms. The corpora's authors are hashes already, so a known key is safe.
-    study.sql("UPDATE extremism_data.pseudonym_key SET key = sha256('eleven')")
-    with tempfile.TemporaryDirectory() as folder:
-        study.ingest(reference_sample.write(posts, Path(folder) / "posts.jsonl"))
-    study.embed()
+    study = embedded(f"{model.BUILT_IN}-{options.version}", posts)
     settings = SETTINGS[options.version]
     with study._connect() as conn:
         available, encoding = stored.current_items(conn), stored.encoding_of(conn)
@@ -103,6 +113,14 @@ def main() -> None:
     columns = fitting.Columns(list(available), list(available))
     fitted = fitting.fit(model.BUILT_IN, sample, columns, settings, encoding, selection)
     save(as_eleven(fitted, sample, columns, options.version))
+
+    check = embedded(f"{model.BUILT_IN}-held-out", held_out, keep=["hate"])
+    for each in (study, check):
+        name = f"rebuilt {datetime.now(UTC):%F %T}"
+        each.models_import(model.built_in_path(options.version), name=name, activate=True)
+    means = study.sql(KNOWN_GROUPS).pivot(index="factor", columns="name", values="mean").reset_index()
+    for table in (study.sql("SELECT * FROM factors"), means, check.validate("hate"), check.validate()):
+        print(tables.as_table(table))
 
 
 if __name__ == "__main__":

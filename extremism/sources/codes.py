@@ -7,13 +7,17 @@ from extremism.sources.finding import Opener, expand, naming
 from extremism.sources.values import as_texts
 
 
+def _plain(heading: str) -> str:
+    return "_".join(heading.casefold().split())
+
+
 def read_codes(path: str | os.PathLike[str], column: str) -> dict[str, str]:
     """Each coded post's value in the column, by post id."""
-    wanted = ("post_id", column.strip().casefold())
+    wanted = ("post_id", _plain(column))
     codes: dict[str, str] = {}
     for file in expand(path):
-        for table in Opener(lambda name: name.casefold() in wanted).tables(file):
-            spelled = {name.casefold(): name for name in table.sample}
+        for table in Opener(lambda name: _plain(name) in wanted).tables(file):
+            spelled = {_plain(name): name for name in table.sample}
             if not set(wanted) <= set(spelled):
                 continue
             names = [spelled[name] for name in wanted]
@@ -25,6 +29,7 @@ def read_codes(path: str | os.PathLike[str], column: str) -> dict[str, str]:
                         rows.lines, *(as_texts(rows.columns[n])[0] for n in names), strict=True
                     ):
                         post, code = ((cell or "").strip() for cell in cells)
+                        post = post.removesuffix(".0")
                         if code and not post.isdigit():
                             raise ExtremismError(f"{file}, line {line}: the post_id is not a whole number.")
                         if code and codes.setdefault(post, code) != code:

@@ -10,6 +10,8 @@ from threadpoolctl import threadpool_limits
 from extremism.data import Item
 from extremism.errors import ExtremismError
 from extremism.model import (
+    MOST_FACTORS,
+    MOST_ITEMS,
     Diagnostics,
     Eigenvalue,
     Encoding,
@@ -30,7 +32,6 @@ from extremism.stats.rotation import SCORES
 SPLITS = 10
 STABLE = 0.85  # The congruence from which Lorenzo-Seva and ten Berge (2006) call two factors fairly similar.
 FEWEST_POSTS = 20
-MOST_ITEMS = 500
 
 
 class Columns:
@@ -159,16 +160,14 @@ def fit(
 
 
 def _count(asked: int | None, supported: int, items: int) -> int:
-    most = adequacy.most_factors(items)
+    most = min(adequacy.most_factors(items), MOST_FACTORS)
     if asked is None and not supported:
         raise ExtremismError(
             "Horn's analysis finds no factors: these items correlate no more than noise would. "
             "Add posts or choose other items."
         )
     if asked is not None and not 1 <= asked <= most:
-        raise ExtremismError(
-            f"{items} items can identify 1 to {most} factors, not {asked}. Change --factors."
-        )
+        raise ExtremismError(f"{items} items allow 1 to {most} factors, not {asked}. Change --factors.")
     return asked or min(supported, most)
 
 

@@ -211,7 +211,7 @@ def test_data_that_cannot_be_fitted_is_refused_with_the_cause(spoil, message):
 
 
 def test_more_factors_than_the_items_identify_are_refused():
-    with pytest.raises(ExtremismError, match="15 items can identify 1 to 10 factors"):
+    with pytest.raises(ExtremismError, match="15 items allow 1 to 10 factors"):
         fit(planted()[0], factors=11)
 
 

@@ -11,6 +11,7 @@ from extremism import data, model
 from extremism.errors import ExtremismError
 from extremism.stats.patterns import table4
 from extremism.store import aggregates, fitting, items, models
+from scripts import reference_sample
 from tests.support import SMALL_ENCODER
 
 DOZEN = {"scale": "Dirty Dozen", "factors": 1}
@@ -258,3 +259,17 @@ def test_a_built_in_has_the_paper_s_factors_and_marks_those_that_do_not_replicat
         assert (factor.scored_by == "printed loadings") == (not factor.replicates)
         assert (factor.loadings == list(printed)) == (not factor.replicates)
         assert factor.quantiles == sorted(factor.quantiles)
+
+
+@pytest.mark.parametrize("eleven", model.built_ins().values(), ids=model.built_ins())
+def test_a_built_in_gets_the_known_groups_right(eleven, shared):
+    x = pd.read_parquet(shared / "reference" / "pool_item_scores.parquet").set_index("id")
+    x = x[[item.item_id for item in eleven.items]]
+    posts = pd.DataFrame(reference_sample.read(shared / "corpora", "pool")).set_index("id")
+    scores = pd.DataFrame({f.name: x @ eleven.raw_weights(f)[1] for f in eleven.factors})
+    corpora, forums = scores.groupby(posts.corpus).mean(), scores.groupby(posts.forum).mean()
+    leaders = corpora.idxmax()[["Cold and Calculating", "Moral Detachment", "Xenophobia"]]
+    assert list(leaders) == ["incel", "incel", "stormfront"]
+    assert corpora["Radical and Violent Intent"].idxmin() == "general"
+    left = forums["Anti-capitalism"][["communism", "Anarchism"]]
+    assert left.min() > corpora["Anti-capitalism"][["incel", "stormfront"]].max()
