@@ -14,30 +14,37 @@ import psycopg
 from benchmarks.harness import RESULTS, Result, command, process
 from benchmarks.large import TARGET, large_study
 from extremism import Study
+from extremism.stats.cohort import Cohort
 
 COHORT = RESULTS / "forecast_cohort.parquet"
-ALTERNATIVES = {
-    ("view", "group"): "post_scores copied into pandas and grouped per horizon, with no model fitted",
-    (
-        "wide",
-        "group",
-    ): "scores pivoted in SQL, copied into pandas and grouped per horizon, with no model fitted",
-    ("wide", "fit"): "scores pivoted in SQL, grouped in pandas, and the same models tuned by scikit-learn",
-}
+GROUPED = "copied into pandas and grouped per horizon"
+# Our path, how the alternative pulls the scores, whether it fits models, and its description.
+PAIRS = [
+    ("forecast", "wide", "fit", f"scores pivoted in SQL, {GROUPED}, with the same models in scikit-learn"),
+    ("forecast", "view", "group", f"post_scores {GROUPED}, with no model fitted"),
+    ("forecast: cohort and features only", "wide", "group", f"scores pivoted in SQL, {GROUPED}"),
+]
 
 
 def run(posts: int) -> Iterator[Result]:
     study = large_study(posts)
-    earlier = set(study.results().analysis_id)
+    earlier, env = set(study.results().analysis_id), {"EXTREMISM_DB": study._url()}
     try:
-        members = _save_cohort(study)
-        seconds, peak = command(study, "forecast", "--target", TARGET)
-        for way, name in ALTERNATIVES.items():
-            its_seconds, its_peak = process("-m", __name__, *way, env={"EXTREMISM_DB": study._url()})
-            note = f"{members:,} authors in the cohort; the alternative peaks at {its_peak:,.0f} MB"
-            yield Result(
-                "forecast, 13 horizons and 3 feature sets", posts, seconds, name, its_seconds, peak, note
+        cohort, authors = _features(study)
+        columns = {
+            "date": pd.to_datetime(cohort.joined, utc=True),
+            "case": cohort.case,
+            "set": cohort.matched_set,
+        }
+        pd.DataFrame(columns, index=np.array(authors)[cohort.author]).to_parquet(COHORT)
+        whole, part = command(study, "forecast", "--target", TARGET), process("-m", __name__, env=env)
+        for path, shape, work, name in PAIRS:
+            seconds, peak = whole if path == "forecast" else part
+            its_seconds, its_peak = process("-m", __name__, shape, work, env=env)
+            note = (
+                f"{len(cohort.author):,} authors in the cohort; the alternative peaks at {its_peak:,.0f} MB"
             )
+            yield Result(path, posts, seconds, name, its_seconds, peak, note)
         for arguments in (
             ["trajectory", "--target", TARGET],
             ["compare", "--by", "corpus", "corpus0", "corpus1"],
@@ -49,22 +56,21 @@ def run(posts: int) -> Iterator[Result]:
             study.results(analysis_id, delete=True)
 
 
-def _save_cohort(study: Study) -> int:
+def _features(study: Study) -> tuple[Cohort, list[str]]:
+    """The product's own steps up to the factor means at each horizon. Returns the cohort and the authors' names."""
     from extremism.analysis import joining
+    from extremism.stats.features import History
+    from extremism.store import histories
 
     design = joining.Design(
         [TARGET], [], "sound", 12, min_posts=1, controls=3, match_months=0, max_cases=None, seed=0
     )
     with study._connect() as conn:
         found, targets = joining.read(conn, design)
-    cohort = joining.choose(found.activity, targets, design, least=1)
-    columns = {
-        "date": pd.to_datetime(cohort.joined, utc=True),
-        "case": cohort.case,
-        "set": cohort.matched_set,
-    }
-    pd.DataFrame(columns, index=np.array(found.authors)[cohort.author]).to_parquet(COHORT)
-    return len(cohort.author)
+        history = History(found.activity, joining.choose(found.activity, targets, design, least=1), 12)
+        means = histories.factor_means(conn, joining.cell_means(conn, history.cells))
+    list(history.scores(means, [""] * means.shape[1]))
+    return history.cohort, found.authors
 
 
 def _copy(conn: psycopg.Connection, select: str) -> pd.DataFrame:
@@ -136,4 +142,7 @@ def _auc(features: np.ndarray, cohort: pd.DataFrame) -> float:
 
 
 if __name__ == "__main__":
-    _alternative(*sys.argv[1:])
+    if sys.argv[1:]:
+        _alternative(*sys.argv[1:])
+    else:
+        _features(Study())

@@ -34,7 +34,7 @@ def run(
     filters = {name: chosen for name, chosen in within.params().items() if chosen}
     # Stored settings must name nobody, so that erasing an author leaves no trace here.
     if within.author:
-        filters["author"] = len(within.author)
+        filters["authors"] = len(filters.pop("author"))
     if filters:
         notes.append(f"Only some posts were compared, chosen by: {', '.join(filters)}.")
     return Outcome(

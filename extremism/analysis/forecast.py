@@ -157,4 +157,6 @@ def _details(
 
 
 def _stack(rows: list[dict[str, Any]]) -> pd.DataFrame:
-    return pd.concat(map(pd.DataFrame, rows), ignore_index=True)
+    """Blocks of columns as one table. A scalar is repeated down its block."""
+    blocks = [np.broadcast_arrays(*block.values()) for block in rows]
+    return pd.DataFrame(dict(zip(rows[0], map(np.concatenate, zip(*blocks, strict=True)), strict=True)))

@@ -7,7 +7,8 @@ import numpy as np
 import psycopg
 
 from extremism.errors import ExtremismError
-from extremism.store.filters import Filters
+from extremism.store.filters import POSTS, Filters
+from extremism.store.histories import unpack_vectors
 from extremism.store.queries import query, value
 
 
@@ -35,16 +36,22 @@ def select(conn: psycopg.Connection, by: str, name: str, within: Filters) -> Fil
 
 def read(conn: psycopg.Connection, filters: Filters, name: str) -> GroupCells:
     statement = value(conn, "SELECT extremism_derived.per_factor(%s)", [query("compare_cells")])
-    rows = conn.execute(statement, filters.params(), binary=True).fetchall()
-    eligible = sum(row[2] for row in rows)
-    if not (rows := [row for row in rows if row[3]]):
+    factors = conn.execute(
+        "SELECT weights::text, intercept FROM extremism_derived.active_factors ORDER BY position"
+    )
+    weights, intercepts = map(list, zip(*factors, strict=True))
+    params = filters.params() | {"weights": weights, "intercepts": intercepts}
+    eligible = value(conn, f"SELECT count(*) FROM {POSTS} WHERE exclusion IS NULL", params)
+    if not (rows := conn.execute(statement, params, binary=True).fetchall()):
         advice = "Run `extremism embed` first." if eligible else "Check the name and the filters."
         raise ExtremismError(
             f"The group {name!r} has {eligible:,} posts to score, and none is scored. {advice}"
         )
-    author, forum, _, posts, means, variances = zip(*rows, strict=True)
+    # In order of first post, so that the same data always has the same fingerprint.
+    author, forum, posts, _, vectors = zip(*sorted(rows, key=lambda row: row[3]), strict=True)
+    means, variances = np.hsplit(unpack_vectors(vectors).astype(float), 2)
     names = np.array(author, dtype=object), np.array(forum, dtype=object)
-    return GroupCells(*names, np.array(posts), np.array(means), np.array(variances), eligible)
+    return GroupCells(*names, np.array(posts), means, variances, eligible)
 
 
 def _forums_with(conn: psycopg.Connection, attribute: str, wanted: str) -> list[str]:

@@ -1,11 +1,13 @@
 """Authors' histories for forecasts and trajectories: who posted when, and mean scores per group of posts."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import psycopg
+from psycopg.types.json import Jsonb
 
 from extremism.errors import ExtremismError
 from extremism.stats.activity import Activity
@@ -51,7 +53,8 @@ def read(conn: psycopg.Connection, authors: list[str] | None = None) -> Historie
     """
     found = conn.execute("SELECT DISTINCT forum FROM extremism_data.posts WHERE forum IS NOT NULL")
     forums = sorted(forum for (forum,) in found)
-    rows = conn.execute(query("activity"), {"forums": forums, "authors": authors}, binary=True).fetchall()
+    params = {"forum_codes": Jsonb({forum: code for code, forum in enumerate(forums)}), "authors": authors}
+    rows = conn.execute(query("activity"), params, binary=True).fetchall()
     if not rows:
         raise ExtremismError(
             "None of these posts has both an author and a date, so nobody can be followed over time. "
@@ -88,19 +91,25 @@ def cell_means(
     conn: psycopg.Connection, cells: Cells, of: Literal["scores", "embeddings"] = "scores"
 ) -> np.ndarray | None:
     """Each cell's mean item scores, or mean embedding. None unless every post is embedded."""
-    params = {"posts": _literal(cells.post_id), "cells": _literal(cells.cell)}
+    # In order of id, the server reads each page of scores once.
+    order = np.argsort(cells.post_id)
+    params = {"posts": _literal(cells.post_id[order]), "cells": _literal(cells.cell[order])}
     means, posts = np.empty((0, 0), np.float32), 0
     with conn.cursor(binary=True) as cursor:
         stream = cursor.stream(query(f"cell_{of}"), params, size=2000)
         while batch := list(itertools.islice(stream, 2000)):
             cell, counts, vectors = zip(*batch, strict=True)
-            # A sent vector has a 4-byte header, which reads as one more column.
-            values = np.frombuffer(b"".join(vectors), ">f4").reshape(len(batch), -1)[:, 1:]
+            values = unpack_vectors(vectors)
             if not posts:
                 means = np.empty((len(cells.posts), values.shape[1]), np.float32)
             means[list(cell)] = values
             posts += sum(counts)
     return means if posts == len(cells.post_id) else None
+
+
+def unpack_vectors(sent: Sequence[bytes]) -> np.ndarray:
+    """Results of vector_send as a matrix. Each has a 4-byte header, which reads as one more column."""
+    return np.frombuffer(b"".join(sent), ">f4").reshape(len(sent), -1)[:, 1:]
 
 
 def _literal(numbers: np.ndarray) -> str:

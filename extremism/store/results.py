@@ -13,6 +13,7 @@ from psycopg import sql
 from psycopg.types.json import Jsonb
 
 from extremism.errors import ExtremismError
+from extremism.store.connection import lock
 from extremism.store.queries import frame, query, value
 
 if TYPE_CHECKING:
@@ -56,6 +57,8 @@ def save(conn: psycopg.Connection, run: Run, tables: Mapping[str, pd.DataFrame])
         "notes": list(run.notes),
     }
     with conn.transaction():
+        # Erasure holds this lock exclusively, so it ends before the check below or starts after the commit.
+        lock(conn, "vectors", shared=True)
         analysis_id = value(conn, query("add_analysis"), params)
         for show, table in tables.items():
             statement = sql.SQL("COPY {} ({}) FROM STDIN").format(
