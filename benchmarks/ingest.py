@@ -15,7 +15,7 @@ from typing import Any
 from extremism.sources.streams import ZSTD_OPTIONS, zstd
 
 CORPORA = ("general", "political", "college")
-# It holds about one in a hundred of the posts.
+# The largest forum of the general corpus.
 PICKED_FORUM = "AskReddit"
 
 
@@ -44,7 +44,9 @@ def run(posts: int) -> Iterator[Any]:
     its_seconds, _ = process("-m", __name__, "loop", dump, picked := dump.with_suffix(".picked"))
     count = picked.read_bytes().count(b"\n")
     assert study.sql("SELECT count(*) FROM extremism_data.posts").iat[0, 0] == count
-    yield Result("ingest --only-forum", posts, seconds, "a json.loads loop", its_seconds, peak, f"picks {count}")
+    yield Result(
+        "ingest --only-forum", posts, seconds, "a json.loads loop", its_seconds, peak, f"picks {count}"
+    )
 
 
 def _real_posts(count: int) -> Iterator[dict[str, Any]]:
@@ -105,6 +107,7 @@ def with_pandas(file: str, url: str) -> None:
     engine = sqlalchemy.create_engine(url.replace("postgresql://", "postgresql+psycopg://"))
     posts.to_sql("pandas_posts", engine, index=False, chunksize=10_000)
     pieces.to_sql("pandas_chunks", engine, index=False, chunksize=10_000)
+    engine.dispose()
 
 
 def with_a_loop(dump: str, out: str) -> None:

@@ -29,7 +29,9 @@ def with_titles(utterances: Table, conversations: Iterator[bytes]) -> Table:
                 ]
                 yield rows
 
-    return replace(utterances, format="ConvoKit", sample=utterances.sample | {"title": []}, read=read, read_where=None)
+    return replace(
+        utterances, format="ConvoKit", sample=utterances.sample | {"title": []}, read=read, read_where=None
+    )
 
 
 def _titles(cursor: Cursor) -> Iterator[tuple[str, str]]:

@@ -11,7 +11,16 @@ from typing import Any
 import msgspec
 
 from extremism.sources.streams import decode, line_blocks
-from extremism.sources.table import MAX_NESTING, SAMPLE_ROWS, TOO_DEEP, DamagedFile, Rows, Table, Where, look_ahead
+from extremism.sources.table import (
+    MAX_NESTING,
+    SAMPLE_ROWS,
+    TOO_DEEP,
+    DamagedFile,
+    Rows,
+    Table,
+    Where,
+    look_ahead,
+)
 
 _NOT_JSON = "not valid JSON"
 _STRING_OR_PLAIN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^\[\]{}"]++', re.DOTALL)
@@ -119,7 +128,9 @@ def _decode(decoder: Any, keys: list[str], numbers: Sequence[int], lines: list[b
                 continue
             records.append(decoder.type(*map(record.get, keys)))
         read.append(number)
-    return Rows(read, {key: list(map(attrgetter(f"f{at}"), records)) for at, key in enumerate(keys)}, rejected)
+    return Rows(
+        read, {key: list(map(attrgetter(f"f{at}"), records)) for at, key in enumerate(keys)}, rejected
+    )
 
 
 def _column(rows: Rows, name: str) -> Any:

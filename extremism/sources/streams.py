@@ -2,6 +2,7 @@
 
 import bz2
 import codecs
+import functools
 import gzip
 import hashlib
 import io
@@ -12,8 +13,6 @@ import zlib
 from collections.abc import Iterator
 from itertools import chain
 from typing import IO, Any
-
-from ftfy import guess_bytes
 
 from extremism.sources.table import BATCH_BYTES, MAX_RECORD_BYTES, DamagedFile, too_long
 
@@ -105,7 +104,15 @@ def eight_bit(content: Iterator[bytes], encoding: str | None) -> Iterator[bytes]
 
 def decode(line: bytes) -> str:
     """A line of UTF-8 or Windows-1252. Going line by line, one stray byte cannot garble the rest."""
-    return line.decode() if line.isascii() else guess_bytes(line)[0]
+    return line.decode() if line.isascii() else _ftfy().guess_bytes(line)[0]
+
+
+@functools.cache
+def _ftfy() -> Any:
+    """Slow to import, and most dumps are ASCII."""
+    import ftfy
+
+    return ftfy
 
 
 def line_blocks(content: Iterator[bytes]) -> Iterator[list[bytes]]:

@@ -17,6 +17,7 @@ from extremism.errors import ExtremismError
 from extremism.store import settings
 from extremism.store.connection import lock
 from extremism.store.posts import Post
+from extremism.store.pseudonyms import Pseudonyms
 from extremism.store.queries import query, value
 
 STORED, DUPLICATE, OTHER_TEXT, ERASED = "stored", "duplicate", "other_text", "erased"
@@ -81,7 +82,8 @@ class Changes:
 
 def store(conn: psycopg.Connection, posts: list[Post], text: TextSettings, *, replace: bool) -> Changes:
     """Call inside a transaction."""
-    # Held even where nothing is deleted, so that an erasure cannot slip between the check and the copy.
+    # So that an erasure cannot slip between the check and the copy.
+    lock(conn, "erase", shared=True)
     lock(conn, "vectors", shared=not replace)
     lock(conn, "loading")
     # While a table fills, its statistics are stale, and a scan for each batch would take quadratic time.
@@ -178,9 +180,16 @@ def _not_erased(conn: psycopg.Connection, posts: list[Post]) -> list[Post]:
         "WHERE kind = 'post' AND key = ANY(%s::uuid[]::text[])"
     )
     keys = {key for (key,) in conn.execute(statement, [_uuids(post.key for post in posts)])}
-    statement = "SELECT key FROM extremism_data.erased WHERE kind = 'author'"
-    authors = {author.lower() for (author,) in conn.execute(statement)}
-    return [post for post in posts if post.key not in keys and (post.author or "").lower() not in authors]
+    # An erased author is remembered by pseudonym, even in a study that keeps names.
+    pseudonyms = Pseudonyms.of(conn)
+    authors = {
+        pseudonyms.pseudonym(author) if pseudonyms.keep_names else author: author
+        for author in {post.author and post.author.lower() for post in posts}
+        if author
+    }
+    statement = "SELECT key FROM extremism_data.erased WHERE kind = 'author' AND key = ANY(%s)"
+    erased = {authors[pseudonym] for (pseudonym,) in conn.execute(statement, [list(authors)])}
+    return [post for post in posts if post.key not in keys and (post.author or "").lower() not in erased]
 
 
 def _spell(conn: psycopg.Connection, field: str, posts: list[Post]) -> None:

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
@@ -14,13 +15,14 @@ from extremism.sources.columns import KEPT, simplify
 from extremism.sources.table import Rows
 from extremism.sources.values import attribute, author_name, forum_name
 from extremism.store.pseudonyms import Pseudonyms
-from extremism.text.chunking import CHUNK_WORDS, chunks_of_words
+from extremism.text.chunking import chunks_of_words
 from extremism.text.cleaning import MASK, clean, mask
 from extremism.text.filters import Filter
 
 # An id of up to this many digits may be a mere row number.
 ROW_NUMBER_DIGITS = 7
 
+_BOT = "automoderator"
 _NAMES_SOMEONE = re.compile(
     r"((author|user|speaker|sender|poster|actor|member|mention|moderator|recipient)s?(full|display)?(name|id)?s?"
     r"|(screen|nick|first|last|real|full|display|parent)name|handle|email|from(id)?|by|replyingto|^name|^op)$"
@@ -76,11 +78,14 @@ class Preparer:
     _previous_number: int = -1
     _restarts: int = 0
 
+    def __post_init__(self) -> None:
+        remembered = lru_cache(2**16)
+        self._author = remembered(lambda name: None if name.lower() == _BOT else self.pseudonyms.author(name))
+        self._forum = remembered(self.pseudonyms.forum)
+
     def prepare(self, rows: Rows) -> list[Post]:
         columns = rows.columns
-        authors = _each_once(self.pseudonyms.author, columns["author"])
-        forums = _each_once(self.pseudonyms.forum, columns["forum"])
-        bots = {name for name in authors if name and name.lower() == "automoderator"}
+        show_author, show_forum = self._author, self._forum
         keep_quotes, mask_mentions = self.keep_quotes, not self.pseudonyms.keep_names
         judge = self.filter.exclusion
         fields = ("id", "scope", "corpus", "kind", "author", "forum", "created_at", "text", "removed")
@@ -90,18 +95,18 @@ class Preparer:
         ):
             text = clean(raw, keep_quotes=keep_quotes, mask_mentions=mask_mentions)
             words = text.split()
-            author, chunks, row_key = authors[name], None, None
+            author, chunks, row_key = name and show_author(name), None, None
             exclusion: str | None
-            if name in bots:
-                exclusion, author = "automoderator", None
+            if name and not author:
+                exclusion = "automoderator"
             elif removed:
                 exclusion = "removed"
             elif words:
                 exclusion = judge(text, words)
             else:
                 exclusion = "too_short" if raw.strip() else "empty"
-            if not exclusion and (len(words) > CHUNK_WORDS or " ".join(words) != text):
-                chunks = chunks_of_words(words)
+            if not exclusion and (chunks := chunks_of_words(words))[0] == text:
+                chunks = None
             if id and id.startswith(("t1_", "t3_")):
                 kind = "comment" if id[1] == "1" else "submission"
                 key = digest(f"{corpus}\0{kind}\0\0{id[3:]}")
@@ -122,7 +127,7 @@ class Preparer:
                     kind,
                     id or key.hex(),
                     author,
-                    forums[forum],
+                    forum and show_forum(forum),
                     created_at,
                     len(words),
                     exclusion,
@@ -178,7 +183,3 @@ def hider(column: str, pseudonyms: Pseudonyms) -> Callable[[Any, str | None], st
 
 def without_name(text: str, name: str, stand_in: str) -> str:
     return re.sub(rf"(?i)(?<![^\W_]){re.escape(name)}(?![^\W_])", stand_in, text)
-
-
-def _each_once(convert: Callable[[str], str], names: Iterable[str | None]) -> dict[str | None, str | None]:
-    return {name: name and convert(name) for name in set(names)}

@@ -10,4 +10,6 @@ def chunks(text: str) -> list[str]:
 
 def chunks_of_words(words: list[str]) -> list[str]:
     """The same, for a caller that has already split the text."""
+    if 0 < len(words) <= CHUNK_WORDS:
+        return [" ".join(words)]
     return [" ".join(words[start : start + CHUNK_WORDS]) for start in range(0, len(words), CHUNK_WORDS)]

@@ -14,7 +14,7 @@ _QUOTED_LINE = re.compile(r"^[ \t]*>(?!!.*!<).*\n?", re.MULTILINE)
 # Each pattern opens with a literal, which lets `re` skip ahead. Markdown editors write `_` as `\_`.
 _REDDIT_MENTION = re.compile(
     r"""/(?: (?<=\b[uU]/)
-           | (?<=reddit\.com/)user/
+           | user/
            | (?<=\b[rR]/)u\\?_
         )(?P<name>(?:[A-Za-z0-9_-]|\\_){2,})""",
     re.VERBOSE,
@@ -38,8 +38,9 @@ def clean(text: str, *, keep_quotes: bool, mask_mentions: bool) -> str:
 
 
 def mask(text: str) -> str:
-    """Replace the name in `u/name`, `r/u_name`, `reddit.com/user/name` and `@name`."""
-    return _AT_MENTION.sub(_hide_name, _REDDIT_MENTION.sub(_hide_name, text))
+    """Replace the name in `u/name`, `r/u_name`, `/user/name` and `@name`."""
+    text = _REDDIT_MENTION.sub(_hide_name, text)
+    return _AT_MENTION.sub(_hide_name, text) if "@" in text else text
 
 
 def storable(text: str) -> str:
