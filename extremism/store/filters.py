@@ -54,10 +54,11 @@ class Filters:
         start, end = moment(since, "--since"), moment(until, "--until")
         if start and end and start >= end:
             raise ExtremismError("--since must be earlier than --until.")
+        names = Pseudonyms.of(conn)
         return cls(
-            _stored(conn, "corpus", corpus, _corpus),
-            _stored(conn, "forum", forum, _forum),
-            _stored(conn, "author", author, _author),
+            _stored(conn, "corpus", corpus, str),
+            _stored(conn, "forum", forum, names.stored_forum),
+            _stored(conn, "author", author, names.stored),
             start,
             end,
         )
@@ -85,40 +86,19 @@ def moment(given: Moment, option: str) -> datetime | None:
 
 
 def _stored(
-    conn: psycopg.Connection, field: str, given: Names, find: Callable[[psycopg.Connection, str], list[str]]
+    conn: psycopg.Connection, field: str, given: Names, spell: Callable[[str], str]
 ) -> list[str] | None:
+    exact = f"SELECT ARRAY(SELECT {field} FROM extremism_data.posts WHERE {field} = %s LIMIT 1)"
+    any_case = (
+        f"SELECT ARRAY(SELECT DISTINCT {field} FROM extremism_data.posts WHERE lower({field}) = lower(%s))"
+    )
     stored = []
     for name in [given] if isinstance(given, str) else [] if given is None else given:
-        if not (found := find(conn, str(name))):
+        spelling = [spell(str(name))]
+        if not (found := value(conn, exact, spelling) or value(conn, any_case, spelling)):
             raise ExtremismError(
                 f"No post in this study has the {field} {name!r}. "
                 f'To list them: extremism sql "SELECT DISTINCT {field} FROM posts"'
             )
         stored += found
     return stored or None
-
-
-def _corpus(conn: psycopg.Connection, name: str) -> list[str]:
-    # With a LIMIT in place of DISTINCT, the usual case of an exact name does not read every post.
-    exact = "SELECT ARRAY(SELECT corpus FROM extremism_data.posts WHERE corpus = %s LIMIT 1)"
-    any_case = (
-        "SELECT ARRAY(SELECT DISTINCT corpus FROM extremism_data.posts WHERE lower(corpus) = lower(%s))"
-    )
-    return value(conn, exact, [name]) or value(conn, any_case, [name])
-
-
-def _forum(conn: psycopg.Connection, name: str) -> list[str]:
-    from extremism.sources.values import forum_name
-
-    return value(conn, "SELECT extremism_derived.forums_named(%s)", [[forum_name(name)]])
-
-
-def _author(conn: psycopg.Connection, name: str) -> list[str]:
-    from extremism.sources.values import author_name
-
-    stored = Pseudonyms.of(conn).stored(author_name(name) or name)
-    exact = "SELECT ARRAY(SELECT author FROM extremism_data.posts WHERE author = %s LIMIT 1)"
-    any_case = (
-        "SELECT ARRAY(SELECT DISTINCT author FROM extremism_data.posts WHERE lower(author) = lower(%s))"
-    )
-    return value(conn, exact, [stored]) or value(conn, any_case, [stored])

@@ -1,16 +1,10 @@
 -- Choosing posts by corpus, forum, author and date. A NULL filter keeps every post.
 
--- The stored spellings of these forums, whatever their case. It hops through the index, one step per forum.
-CREATE FUNCTION extremism_derived.forums_named(names text[]) RETURNS text[]
-LANGUAGE sql STABLE STRICT PARALLEL SAFE BEGIN ATOMIC
-    WITH RECURSIVE known (forum) AS (
-        SELECT min(forum) FROM extremism_data.posts
-        UNION ALL
-        SELECT (SELECT min(post.forum) FROM extremism_data.posts AS post WHERE post.forum > known.forum)
-        FROM known WHERE known.forum IS NOT NULL
-    )
-    SELECT ARRAY(SELECT forum FROM known WHERE lower(forum) IN (SELECT lower(unnest(names))));
-END;
+-- The stored spellings of these forums, whatever their case.
+CREATE FUNCTION extremism_derived.forums_named(names text[]) RETURNS text[] LANGUAGE sql STABLE STRICT
+RETURN names || ARRAY(
+    SELECT spelling FROM extremism_data.spellings WHERE field = 'forum' AND lowered IN (SELECT lower(unnest(names)))
+);
 
 -- One row per matching post, those left out of scoring included. Names are as stored.
 -- The planner inlines it, so a filter that is not given costs nothing.
@@ -24,3 +18,13 @@ CREATE FUNCTION extremism_derived.filtered_posts(
         AND (since IS NULL OR created_at >= since)
         AND (until IS NULL OR created_at < until)
 $$;
+
+-- A clause that narrows rows with a post_id to the matching posts. It is empty without a filter, so that a scan
+-- of all posts pays for no join.
+CREATE FUNCTION extremism_derived.scope(
+    corpora text[], forums text[], authors text[], since timestamptz, until timestamptz
+) RETURNS text LANGUAGE sql STABLE
+RETURN CASE WHEN num_nonnulls(corpora, forums, authors, since, until) = 0 THEN '' ELSE format(
+    'JOIN (SELECT post_id FROM extremism_derived.filtered_posts(%L, %L, %L, %L, %L)) AS chosen USING (post_id)',
+    corpora, extremism_derived.forums_named(forums), authors, since, until
+) END;
