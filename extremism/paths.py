@@ -1,11 +1,15 @@
-"""Where things are kept, and how a folder comes to exist whole or not at all."""
+"""Where things are kept, and how a folder or a file comes to exist whole or not at all."""
 
+import contextlib
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import platformdirs
+
+STAMP = ".complete"
 
 
 def home(chosen: str | os.PathLike[str] | None = None) -> Path:
@@ -19,24 +23,46 @@ def cache() -> Path:
     return platformdirs.user_cache_path("extremism")
 
 
+def is_built(folder: Path) -> bool:
+    return (folder / STAMP).exists()
+
+
 def built(folder: Path, build: Callable[[Path], object]) -> Path:
     """Have `build` fill `folder`, unless it already has.
 
     The folder counts only once it is stamped, so whatever a killed build left is thrown away. It is built in
     place rather than renamed, since installed binaries hold their own path.
     """
-    stamp = folder / ".complete"
-    if stamp.exists():
+    if is_built(folder):
         return folder
     from filelock import FileLock
 
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
-        if not stamp.exists():
+        if not is_built(folder):
             if folder.exists():
                 shutil.rmtree(folder)
             folder.mkdir()
-            build(folder)
+            try:
+                build(folder)
+            except Exception:
+                shutil.rmtree(folder, ignore_errors=True)  # It may be what filled the disk.
+                raise
             os.sync()
-            stamp.touch()
+            (folder / STAMP).touch()
     return folder
+
+
+@contextlib.contextmanager
+def written(path: Path) -> Iterator[BinaryIO]:
+    """A file that only its owner can read, and that gets its name once it is complete."""
+    draft = path.with_name(f"{path.name}.partial")
+    draft.unlink(missing_ok=True)  # A killed run left it.
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -4,10 +4,10 @@ import contextlib
 import fcntl
 import hashlib
 import os
-import pwd
+import secrets
 import shutil
 import signal
-import subprocess
+import socket
 import sys
 import time
 from collections.abc import Iterator
@@ -18,12 +18,14 @@ from urllib.parse import quote
 import psycopg
 
 from extremism.errors import ExtremismError
-from extremism.store import binaries
+from extremism.store import binaries, processes
 
 OWNER = "postgres"
-ROOT_ACCOUNT = "extremism"
 DEFAULT_PORT = 5432
 WAIT_SECONDS = 600  # Recovery after a crash can replay gigabytes.
+UNSEEN_SECONDS = 10  # How long a lock may be held by no process in sight, such as one that is ending.
+LONGEST_HOME = 800  # PostgreSQL cuts paths at 1,024 bytes.
+LEAST_FREE_BYTES = 64 * 2**20
 
 SETTINGS = {
     "unix_socket_permissions": "0700",
@@ -37,7 +39,12 @@ SETTINGS = {
     "max_wal_size": "2GB",
     "checkpoint_timeout": "15min",
     "timezone": "UTC",
-    # Statements and error details can quote posts, so neither is logged.
+    # A recycled file of the write-ahead log would keep erased text.
+    "wal_recycle": "off",
+    # A killed command's statement ends too, and frees its locks.
+    "client_connection_check_interval": "1s",
+    # Statements and their errors can quote posts and names, so neither is logged.
+    "log_min_messages": "log",
     "log_min_error_statement": "panic",
     "log_error_verbosity": "terse",
     "log_checkpoints": "off",
@@ -57,14 +64,24 @@ class Server:
         self.folder = home / f"postgres-{binaries.MAJOR}"
         self.data = self.folder / "data"
         self.log = self.folder / "server.log"
-        # A socket's path may have about 100 bytes, so it cannot live in the home.
-        self.sockets = Path(f"/tmp/extremism-{os.geteuid()}-{hashlib.sha256(bytes(home)).hexdigest()[:16]}")
+
+    @property
+    def sockets(self) -> Path:
+        """The socket's folder. Its path may have about 100 bytes, so it cannot live in the home.
+
+        The token keeps a new home apart from a deleted one at the same path, whose server may still run.
+        """
+        digest = hashlib.sha256(bytes(self.home) + self._read("token").encode()).hexdigest()
+        return Path(f"/tmp/extremism-{os.geteuid()}-{digest[:16]}")
 
     @property
     def port(self) -> int:
         """The port that names the socket. It is open on loopback only after `start(listen=...)`."""
-        state = self._state()
-        return int(state[3]) if len(state) > 3 else DEFAULT_PORT
+        return int(self._state().get("port") or DEFAULT_PORT)
+
+    @property
+    def listening(self) -> bool:
+        return self.running() and bool(self._state().get("address"))
 
     def url(self, database: str) -> str:
         return f"postgresql://{OWNER}@/{quote(database)}?host={self.sockets}&port={self.port}"
@@ -72,35 +89,38 @@ class Server:
     def running(self) -> bool:
         if not self.data.exists() or not self._owns_sockets():
             return False
-        try:
-            psycopg.connect(self.url("postgres"), connect_timeout=10).close()
-        except psycopg.OperationalError:
-            return False
-        return True
+        # The empty hostaddr keeps PGHOSTADDR from naming another server.
+        address = f"{self.url('postgres')}&hostaddr=&connect_timeout=10"
+        return psycopg.pq.PGconn.ping(address.encode()) == psycopg.pq.Ping.OK
 
     def start(self, listen: int | None = None) -> None:
         """Install, create and start whatever is missing. With `listen`, restart with that loopback port open."""
-        if listen is None and self.running():
+        if self._serves(listen):
             return
+        if len(bytes(self.home)) > LONGEST_HOME:
+            raise ExtremismError(
+                f"The home's path is longer than {LONGEST_HOME} bytes. Set EXTREMISM_HOME to a shorter one."
+            )
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder.mkdir(mode=0o700, exist_ok=True)
         with self._lock("start.lock"):
-            if listen is not None:
-                self._shut_down()
             if not self.data.exists():
                 self._create()
-            deadline, launched = time.monotonic() + WAIT_SECONDS, False
-            while not self.running():
+            if listen and not self._serves(listen):
+                _require_free(listen)
+                self._shut_down()
+            for _ in self._waiting("answer"):
+                if self.running():
+                    return
                 if self._idle():
-                    if launched:
-                        raise ExtremismError(f"The embedded server did not start. {self._last_words()}")
-                    self._launch(listen)
-                    launched = True
-                elif time.monotonic() > deadline:
-                    raise ExtremismError(f"The embedded server does not answer. {self._last_words()}")
-                elif not launched:
-                    self._end_leftovers()
-                time.sleep(0.02)
+                    break
+                self._end_leftovers()
+            self._launch(listen)
+            for _ in self._waiting("answer"):
+                if self.running():
+                    return
+                if self._idle():
+                    raise self._failure("did not start")
 
     def stop(self) -> bool:
         """Stop the server, and say whether it was running."""
@@ -112,98 +132,95 @@ class Server:
                 shutil.rmtree(self.sockets)
         return was_running
 
+    def processes(self) -> list[Any]:
+        """The server's processes on this machine. The recorded name differs from today's if the home has moved."""
+        names = {self.sockets.name, Path(self._state().get("sockets") or self.sockets).name}
+        return processes.named(names, self.data.stat().st_uid)
+
+    def _serves(self, listen: int | None) -> bool:
+        return self.listening and self.port == listen if listen else self.running()
+
     def _create(self) -> None:
-        draft = self.data.with_suffix(".new")
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir(mode=0o700)
-        if os.geteuid() == 0:
-            os.chown(draft, *_root_account())
+        initdb, draft = binaries.program("initdb"), self.data.with_suffix(".new")
         options = ["--encoding=UTF8", "--locale=C", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
-        if self._run(
-            [binaries.program("initdb"), "-U", OWNER, "--auth=reject", "--no-sync", *options], draft
-        ):
-            raise ExtremismError(f"The embedded server could not be created. {self._last_words()}")
+        with self._lock("alive.lock") as alive:  # This waits for the initdb of a command that was killed.
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir(mode=0o700)
+            processes.give_away(draft)
+            if processes.run(
+                [initdb, "-U", OWNER, "--auth=reject", "--no-sync", *options], draft, self.log, alive
+            ):
+                raise self._failure("could not be created")
         (draft / "pg_hba.conf").write_text(ACCESS)
+        (draft / "token").write_text(secrets.token_hex(16))
         os.sync()
         draft.rename(self.data)
 
     def _launch(self, listen: int | None) -> None:
+        postgres, sockets = binaries.program("postgres"), self.sockets
         with contextlib.suppress(FileExistsError):
-            self.sockets.mkdir(mode=0o700)
-            os.chown(self.sockets, self.data.stat().st_uid, -1)
+            sockets.mkdir(mode=0o700)
+        if sockets.lstat().st_uid == os.geteuid():
+            os.lchown(sockets, self.data.stat().st_uid, -1)
         if not self._owns_sockets():
-            raise ExtremismError(
-                f"{self.sockets} is not this server's private folder. Remove it and try again."
-            )
+            raise ExtremismError(f"{sockets} is not this server's private folder. Remove it and try again.")
         # No process of this server is alive, so these are left from a crash, whatever pid they name.
-        for stale in (self.data / "postmaster.pid", *self.sockets.iterdir()):
+        for stale in (self.data / "postmaster.pid", *sockets.iterdir()):
             stale.unlink(missing_ok=True)
         settings = SETTINGS | {
-            "unix_socket_directories": str(self.sockets),
+            "cluster_name": sockets.name,  # It stands in every process's title.
+            "unix_socket_directories": str(sockets),
             "listen_addresses": "127.0.0.1" if listen else "",
             "port": str(listen or DEFAULT_PORT),
         }
         # The shell exits at once, so the server is nobody's child and outlives this command.
-        detach: list[Any] = ["/bin/sh", "-c", '"$@" &', "sh", binaries.program("postgres")]
-        self._run([*detach, *(f"--{name}={value}" for name, value in settings.items())], self.data)
-
-    def _run(self, command: list[Any], data: Path) -> int:
-        """Run as the data's owner. Every process that this starts holds alive.lock for as long as it lives."""
-        with contextlib.ExitStack() as stack:
-            kept = [stack.enter_context(self._lock("alive.lock")).fileno()]
-            place, account = str(data), dict[str, Any]()
-            if os.geteuid() == 0:
-                # Through a descriptor the account reaches its own folder, while those above stay closed to it.
-                kept.append(os.open(data, os.O_RDONLY))
-                stack.callback(os.close, kept[-1])
-                place = f"/proc/self/fd/{kept[-1]}"
-                account = {"user": data.stat().st_uid, "group": data.stat().st_gid, "extra_groups": []}
-            log = stack.enter_context(self.log.open("ab"))
-            return subprocess.run(
-                command,
-                env={"PGDATA": place, "PATH": os.defpath, "LC_ALL": "C"},
-                cwd="/",
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                pass_fds=kept,
-                start_new_session=True,
-                **account,
-            ).returncode
+        command = ["/bin/sh", "-c", '"$@" &', "sh", postgres, *(f"--{k}={v}" for k, v in settings.items())]
+        with self._lock("alive.lock") as alive:
+            processes.run(command, self.data, self.log, alive)
 
     def _shut_down(self) -> bool:
         was_running = not self._idle()
-        deadline = time.monotonic() + WAIT_SECONDS
-        while not self._idle():
-            if time.monotonic() > deadline:
-                raise ExtremismError(f"The embedded server does not stop. {self._last_words()}")
-            self._end_leftovers(postmaster=signal.SIGINT)
-            time.sleep(0.05)
+        for _ in self._waiting("stop"):
+            if self._idle():
+                break
+            self._end_leftovers(stopping=True)
         return was_running
 
-    def _end_leftovers(self, postmaster: signal.Signals | None = None) -> None:
-        """End backends that outlived a killed postmaster; or, given a signal, pass it to a live postmaster."""
+    def _end_leftovers(self, *, stopping: bool = False) -> None:
+        """End backends that outlived a killed postmaster, and a postmaster that should stop or has no socket."""
         import psutil
 
-        state = self._state()
-        ours = [
-            p
-            for p in psutil.process_iter(["name", "cwd"])
-            if p.info == {"name": "postgres", "cwd": str(self.data)}
-        ]
-        head = [p for p in ours if state and str(p.pid) == state[0]]
-        if head and not postmaster and self._owns_sockets() and any(self.sockets.iterdir()):
+        ours = self.processes()
+        head = [process for process in ours if str(process.pid) == self._state().get("pid")]
+        if head and not stopping and self._owns_sockets() and any(self.sockets.iterdir()):
             return
         for process in head or ours:
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.send_signal(signal.SIGINT if head else signal.SIGQUIT)
 
-    def _state(self) -> list[str]:
-        """The lines of postmaster.pid: pid, data folder, start time, port, and more."""
+    def _waiting(self, verb: str) -> Iterator[None]:
+        """Yield at intervals, until the server has had time enough to do what `verb` says."""
+        started = time.monotonic()
+        while (waited := time.monotonic() - started) < WAIT_SECONDS:
+            yield
+            if waited > UNSEEN_SECONDS and not self.processes() and not self._idle():
+                raise ExtremismError(
+                    f"The server of {self.home} is running on another machine or in another container. "
+                    "Run `extremism db stop` there, or share one server with --db."
+                )
+            time.sleep(min(0.01 + waited / 10, 0.5))
+        raise self._failure(f"does not {verb}")
+
+    def _state(self) -> dict[str, str]:
+        """What postmaster.pid says. The server writes it a line at a time."""
+        lines = self._read("postmaster.pid").split("\n")[:-1]
+        return dict(zip(("pid", "data", "started", "port", "sockets", "address"), lines, strict=False))
+
+    def _read(self, name: str) -> str:
         try:
-            return (self.data / "postmaster.pid").read_text(errors="replace").splitlines()
+            return (self.data / name).read_text(errors="replace")
         except FileNotFoundError:
-            return []
+            return ""
 
     def _owns_sockets(self) -> bool:
         """Anyone can make a folder in /tmp, so check whose it is before trusting a socket in it."""
@@ -227,21 +244,19 @@ class Server:
             fcntl.flock(file, fcntl.LOCK_EX | flags)
             yield file
 
-    def _last_words(self) -> str:
+    def _failure(self, what: str) -> ExtremismError:
         lines = self.log.read_text(errors="replace").strip().splitlines()
-        return f"The end of {self.log}:\n" + "\n".join(lines[-4:])
+        # On a full disk the log cannot say so, and initdb gives back what it took before it ends.
+        if shutil.disk_usage(self.folder).free < LEAST_FREE_BYTES:
+            return ExtremismError(
+                f"The embedded server {what}: the disk of {self.home} is full. Free some space and try again."
+            )
+        return ExtremismError(f"The embedded server {what}. The end of {self.log}:\n" + "\n".join(lines[-4:]))
 
 
-def _root_account() -> tuple[int, int]:
-    """An account for root's servers alone: as `nobody`, other services could read the data."""
-    with contextlib.suppress(KeyError):
-        return pwd.getpwnam(ROOT_ACCOUNT)[2:4]
-    command = ["/usr/sbin/useradd", "--system", "--no-create-home", "--shell", "/bin/false", ROOT_ACCOUNT]
+def _require_free(port: int) -> None:
+    """Checked before the restart, so that a taken port does not leave the server stopped."""
     try:
-        subprocess.run(command, capture_output=True)
-        return pwd.getpwnam(ROOT_ACCOUNT)[2:4]
-    except (OSError, KeyError) as error:
-        raise ExtremismError(
-            f"PostgreSQL cannot run as root, and a system account named {ROOT_ACCOUNT} could not be made for it. "
-            "Create that account, run as an ordinary user, or use --db."
-        ) from error
+        socket.create_server(("127.0.0.1", port)).close()
+    except (OSError, OverflowError) as error:
+        raise ExtremismError(f"Port {port} cannot be opened: {error}. Choose another.") from None
