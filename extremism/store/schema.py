@@ -2,7 +2,8 @@
 
 import functools
 import hashlib
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -11,11 +12,14 @@ from psycopg import sql
 
 from extremism import __version__, data
 from extremism.errors import ExtremismError
-from extremism.store import items, settings
+from extremism.store import items, requirements, settings
 from extremism.store.connection import lock
 from extremism.store.queries import query, value
 
 MIGRATIONS = Path(str(files("extremism.migrations")))
+
+Mark = dict[str, str]
+Names = dict[str, list[str]]
 
 
 @functools.cache
@@ -25,8 +29,17 @@ def definitions() -> list[str]:
     return [path.read_text(encoding="utf-8") for path in sorted(folder.glob("*.sql"))]
 
 
+def public_names() -> Names:
+    """What the definitions make in public. A procedure that makes a view takes its name first."""
+    text = "".join(definitions())
+    return {
+        "views": sorted(set(re.findall(r"(?:VIEW public\.|CALL extremism_derived\.\w+\(\s*')(\w+)", text))),
+        "functions": sorted(set(re.findall(r"(?:FUNCTION|PROCEDURE) public\.(\w+)", text))),
+    }
+
+
 @functools.cache
-def wanted() -> dict[str, str]:
+def wanted() -> Mark:
     """What marks a database as up to date. Finding it out needs no Alembic, which is slow to import."""
     return {
         "release": __version__,
@@ -37,27 +50,21 @@ def wanted() -> dict[str, str]:
 
 def ensure(conn: psycopg.Connection, furnish: Callable[[], None]) -> None:
     """Create or upgrade the schema if need be. `furnish` runs once, in the transaction that creates the study."""
-    if _installed(conn) == wanted():
+    if installed(conn) == wanted():
         return
     with conn.transaction():
-        lock(conn, "schema")
-        if (installed := _installed(conn)) == wanted():
+        if (mark := begin_change(conn)) == wanted():
             return
-        if installed and _order(installed) > _order(wanted()):
-            raise ExtremismError(
-                f"This study was last opened by a newer extremism ({installed['release']}, format "
-                f"{installed['migration']}). Upgrade extremism to open it."
-            )
-        _migrate(conn)
-        _define(conn)
-        if not installed:
+        made = made_names(conn) if mark else {}
+        migrate(conn)
+        define(conn, made)
+        if not mark:
             items.add(conn, data.items())
             furnish()
         conn.execute("SELECT extremism_derived.refresh(force => true)")
-        settings.write(conn, schema=wanted())
 
 
-def _installed(conn: psycopg.Connection) -> dict[str, str] | None:
+def installed(conn: psycopg.Connection) -> Mark | None:
     # The catalog is read as a table: unlike a name lookup, that sees what another process has just committed.
     found = conn.execute(
         "SELECT FROM pg_tables WHERE schemaname = 'extremism_data' AND tablename = 'settings'"
@@ -69,8 +76,29 @@ def _installed(conn: psycopg.Connection) -> dict[str, str] | None:
     )
 
 
-def _order(mark: dict[str, str]) -> tuple[str, list[int]]:
-    return mark["migration"], [int(part) for part in mark["release"].split(".")]
+def made_names(conn: psycopg.Connection) -> Names:
+    """The public names that this study has made, and so may replace."""
+    return settings.read(conn).get("public_names") or public_names()
+
+
+def begin_change(conn: psycopg.Connection) -> Mark | None:
+    """Take the locks that a change of schema needs, check that it may go ahead, and say what is installed."""
+    lock(conn, "schema")
+    if (mark := installed(conn)) is None:
+        requirements.refuse_taken_schemas(conn)
+    else:
+        refuse_newer(mark, "This study was last opened")
+    requirements.meet(conn)
+    return mark
+
+
+def refuse_newer(mark: Mark, what: str) -> None:
+    release, ours = ([int(part) for part in re.findall(r"\d+", m["release"])[:3]] for m in (mark, wanted()))
+    if mark["migration"] > wanted()["migration"] or release > ours:
+        raise ExtremismError(
+            f"{what} by a newer extremism ({mark['release']}, format {mark['migration']}). "
+            "Upgrade extremism to open it."
+        )
 
 
 class _Borrowed:
@@ -83,11 +111,15 @@ class _Borrowed:
         return (lambda: None) if name in ("commit", "rollback", "close") else getattr(self._conn, name)
 
 
-def _migrate(conn: psycopg.Connection) -> None:
+def migrate(conn: psycopg.Connection, revision: str = "head") -> None:
+    """Create or alter the tables."""
     import sqlalchemy
     from alembic import command
     from alembic.config import Config
 
+    # Work in flight ends first. Taken after a table's lock, these could deadlock with it.
+    lock(conn, "vectors")
+    lock(conn, "refresh")
     conn.execute("CREATE SCHEMA IF NOT EXISTS extremism_data")
     engine = sqlalchemy.create_engine(
         "postgresql+psycopg://",
@@ -97,29 +129,59 @@ def _migrate(conn: psycopg.Connection) -> None:
     )
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    with engine.connect() as config.attributes["connection"]:
-        command.upgrade(config, "head")
+    try:
+        with engine.connect() as config.attributes["connection"]:
+            command.upgrade(config, revision)
+    except sqlalchemy.exc.DBAPIError as error:
+        raise error.orig or error from None
 
 
-def _define(conn: psycopg.Connection) -> None:
-    """Run sql/schema afresh. The public views are replaced in place, so analysts' views and grants survive."""
+def define(conn: psycopg.Connection, made: Names, aside: Sequence[str] = ()) -> None:
+    """Run sql/schema afresh. The public views are replaced in place, so analysts' views and grants survive.
+
+    `made` is what the study had made in public before, and `aside` names schemas to drop with the outdated one.
+    """
+    names = public_names()
+    if taken := _public_objects(conn, names, made):
+        raise ExtremismError(
+            f"A study needs the name of your own {', '.join(f'{kind} {name}' for kind, name in taken)}. "
+            "Rename that, or use another database. Nothing was changed."
+        )
     conn.execute("CREATE SCHEMA IF NOT EXISTS extremism_derived")
     conn.execute("ALTER SCHEMA extremism_derived RENAME TO extremism_outdated")
     conn.execute("CREATE SCHEMA extremism_derived")
+    conn.execute("SELECT set_config('extremism.functions', %s::text[]::text, true)", [names["functions"]])
     for definition in definitions():
         conn.execute(definition)
-    # Without CASCADE, which would take an analyst's view along. Each round frees what the next can drop.
-    while outdated := conn.execute(query("outdated_objects")).fetchall():
-        blocked = []
-        for kind, name in outdated:
+    schemas = ["extremism_outdated", *aside]
+    outdated = [row for schema in schemas for row in conn.execute(query("outdated_objects"), [schema])]
+    _drop(conn, [*_public_objects(conn, made, names), *outdated, *(("schema", name) for name in schemas)])
+    settings.write(conn, schema=wanted(), public_names=names)
+
+
+def _public_objects(conn: psycopg.Connection, names: Names, but: Names) -> list[tuple[str, str]]:
+    chosen = {kind: sorted({*names.get(kind, [])} - {*but.get(kind, [])}) for kind in ("views", "functions")}
+    return conn.execute(query("public_objects"), chosen).fetchall()
+
+
+def _drop(conn: psycopg.Connection, objects: list[tuple[str, str]]) -> None:
+    """Without CASCADE, which would take an analyst's view along. Each round frees what the next can drop."""
+    while objects:
+        blocked = {}
+        for kind, name in objects:
             try:
                 with conn.transaction():
                     conn.execute(sql.SQL(f"DROP {kind} IF EXISTS {name}"))
             except psycopg.errors.DependentObjectsStillExist as error:
-                blocked.append(error.diag.message_detail or name)
-        if len(blocked) == len(outdated):
+                blocked[kind, name] = error.diag.message_detail or name
+        if len(blocked) == len(objects):
+            lines = {line for detail in blocked.values() for line in detail.splitlines()}
+            foreign = [
+                line for line in sorted(lines) if "extremism_" not in line.partition(" depends on ")[0]
+            ]
             raise ExtremismError(
-                "The study cannot be upgraded while other objects are built on its private schema: "
-                f"{'; '.join(blocked)}. Drop them, or build them on the public views."
+                "The study cannot be changed while other objects are built on parts that must go: "
+                f"{'; '.join(foreign).replace('extremism_outdated', 'extremism_derived')}. "
+                "Drop them, or build them on the public views. Nothing was changed."
             )
-    conn.execute("DROP SCHEMA extremism_outdated")
+        objects = list(blocked)
