@@ -4,8 +4,6 @@
 ), predictions AS (
     -- A prediction is made from all of an author's posts, so it goes with any of them.
     DELETE FROM extremism_data.forecast_predictions WHERE author IN (SELECT author FROM post)
-), analyses AS (
-    DELETE FROM extremism_data.analyses WHERE analysis_id IN (TABLE analysis)
 ), rejected AS (
     DELETE FROM extremism_data.rejected_rows WHERE load_id IN (TABLE load)
 ), loads AS (

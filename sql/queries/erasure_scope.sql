@@ -13,8 +13,4 @@ WITH post AS (
             WHEN 'author' THEN file ~* ('(^|[^[:alnum:]])' || regexp_replace(name, '(\W)', '\\\1', 'g') || '($|[^[:alnum:]])')
         END
     ) OR EXISTS (TABLE post) AND (SELECT count(*) FROM post) = (SELECT count(*) FROM extremism_data.posts)
-), analysis AS (
-    -- Those that single out an erased author. The rest hold only figures about groups.
-    SELECT analysis_id FROM extremism_data.analyses
-    WHERE EXISTS (SELECT FROM named WHERE kind = 'author' AND strpos(lower(settings::text), lower(to_json(name)::text)) > 0)
 )

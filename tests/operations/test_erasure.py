@@ -1,6 +1,5 @@
 """What `erase` removes, what it leaves, and what stays out."""
 
-import json
 import os
 import pty
 import subprocess
@@ -11,10 +10,9 @@ import pytest
 
 from extremism import ExtremismError, Study, data
 from extremism.store import scrubbing
-from tests.operations.tools import contents, dump, on_disk, rows
+from tests.operations.tools import POSTS, contents, dump, on_disk, rows
 from tests.support import SMALL_ENCODER, write_posts
 
-POSTS = [json.loads(line) for line in data.DEMO.read_text(encoding="utf-8").splitlines()]
 AUTHOR = "demo_user_01"
 THEIRS = [post for post in POSTS if post["author"] == AUTHOR]
 # One-line openings, which cleaning leaves as they are.
@@ -123,13 +121,6 @@ def test_a_loads_record_and_rejected_rows_go_with_all_its_posts(study, tmp_path)
     left = contents(study)
     assert len(left["loads"]) == len(left["rejected_rows"]) == 1
     assert study.sql("TABLE rejected_rows")["file"].iat[0].endswith("two.jsonl")
-
-
-def test_an_analysis_that_singles_out_an_erased_author_goes(full):
-    full.compare("forum", "old_country", "clean_break", author=[f"demo_user_{n:02}" for n in (1, 52)])
-    full.compare("forum", "old_country", "clean_break")
-    assert dict(full.erase(author=AUTHOR).to_numpy())["analyses"] == 1
-    assert len(full.sql("TABLE analyses")) == 1
 
 
 def test_an_open_snapshot_delays_the_rewrite_and_a_rerun_finishes_it(full, monkeypatch):

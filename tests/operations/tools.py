@@ -1,6 +1,7 @@
 """Commands in processes of their own, other accounts, and servers like a user's own."""
 
 import contextlib
+import json
 import os
 import pwd
 import socket
@@ -15,10 +16,12 @@ import psutil
 import psycopg
 import pytest
 
+from extremism import data
 from extremism.store import binaries, processes
 from tests.support import SMALL_ENCODER
 
 COMMAND = [sys.executable, "-m", "extremism"]
+POSTS = [json.loads(line) for line in data.DEMO.read_text(encoding="utf-8").splitlines()]
 DEBIAN_15 = Path("/usr/lib/postgresql/15/bin")
 PASSWORD = "tr0ub4dor-horse"
 
@@ -77,11 +80,10 @@ def rows(url, statement, params=None):
 
 def contents(study):
     """Every row of the study's data, by table."""
-    url = study.db_url(show_password=True)
-    tables = rows(url, "SELECT tablename FROM pg_tables WHERE schemaname = 'extremism_data'")
+    tables = study.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'extremism_data'")["tablename"]
     return {
-        table: sorted(rows(url, f"SELECT row::text FROM extremism_data.{table} AS row"))
-        for (table,) in tables
+        table: sorted(study.sql(f"SELECT row::text FROM extremism_data.{table} AS row")["row"])
+        for table in tables
         if table not in ("settings", "changes")
     }
 
