@@ -8,7 +8,7 @@ from benchmarks.harness import HOME, SHARED, Result, empty_study, timed
 from extremism import Study
 
 SIZES = [30]  # samples, each with its own seed
-ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+ENCODER = "sentence-transformers/paraphrase-MiniLM-L3-v2"
 SHARE = 0.05
 
 
