@@ -83,7 +83,7 @@ def posts_file(count: int, first: int = 0) -> Path:
 def large_study(count: int) -> Study:
     """An embedded and refreshed study of about `count` posts. It is kept, so leave it as you found it."""
     study = Study(f"large_{count}", home=HOME)
-    if study.sql("SELECT FROM corpus_scores LIMIT 1").shape[0]:
+    if len(study.sql("SELECT 1 FROM corpus_scores LIMIT 1")):
         return study
     study = empty_study(study.name)
     study.ingest(posts_file(count))
