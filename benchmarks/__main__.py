@@ -10,7 +10,19 @@ import pandas as pd
 from benchmarks.harness import HOME, RESULTS, SHARED
 from extremism import Study, tables
 
-NAMES = ("embed", "cluster", "scoring", "ingest", "commands", "lookups", "fit", "forecast", "report")
+NAMES = (
+    "embed",
+    "cluster",
+    "intervals",
+    "scoring",
+    "ingest",
+    "commands",
+    "lookups",
+    "fit",
+    "forecast",
+    "report",
+    "changes",
+)
 
 
 @click.command()
