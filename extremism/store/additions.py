@@ -15,6 +15,7 @@ import psycopg
 from extremism.errors import ExtremismError
 from extremism.store import binaries, connection, schema
 from extremism.store.queries import query, value
+from extremism.store.requirements import SCHEMAS
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +23,9 @@ MEMBER = "additions.dump"
 
 
 def names(conn: psycopg.Connection) -> list[str]:
-    return [name for (name,) in conn.execute(query("additions"), schema.made_names(conn))]
+    return [
+        name for (name,) in conn.execute(query("additions"), schema.made_names(conn) | {"schemas": SCHEMAS})
+    ]
 
 
 def save(conn: psycopg.Connection, archive: zipfile.ZipFile, embedded_url: str | None) -> None:
@@ -36,7 +39,7 @@ def save(conn: psycopg.Connection, archive: zipfile.ZipFile, embedded_url: str |
         )
         return
     snapshot = value(conn, "SELECT pg_export_snapshot()")
-    options = ["-Fc", "-N", "extremism_data", "-N", "extremism_derived", f"--snapshot={snapshot}"]
+    options = ["-Fc", f"--snapshot={snapshot}", *(f"--exclude-schema={name}" for name in SCHEMAS)]
     with _start(
         "pg_dump", *options, url=embedded_url, stdout=subprocess.PIPE, stderr=subprocess.PIPE
     ) as dump:

@@ -32,8 +32,13 @@ def embedded_url(server: Server, study: str) -> str:
         if not conn.execute(usable, [study]).rowcount:
             lock(conn, "create database", session=True)
             if not conn.execute(usable, [study]).rowcount:
-                conn.execute(sql.SQL("DROP DATABASE IF EXISTS {}").format(sql.Identifier(study)))
-                conn.execute(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(study)))
+                # The last keeps out the roles that are served another study.
+                for step in (
+                    "DROP DATABASE IF EXISTS {}",
+                    "CREATE DATABASE {}",
+                    "REVOKE ALL ON DATABASE {} FROM PUBLIC",
+                ):
+                    conn.execute(sql.SQL(step).format(sql.Identifier(study)))
     return server.url(study)
 
 

@@ -8,7 +8,7 @@ from extremism.store.queries import query, value
 
 OLDEST_SERVER = 15
 OLDEST_PGVECTOR = (0, 8)
-SCHEMAS = ["extremism_data", "extremism_derived", "extremism_outdated", "extremism_replaced"]
+SCHEMAS = ["aggregates", "extremism_data", "extremism_derived", "extremism_outdated", "extremism_replaced"]
 
 
 def meet(conn: psycopg.Connection) -> None:

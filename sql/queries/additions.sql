@@ -7,7 +7,7 @@ FROM (
     SELECT tableoid, oid, pronamespace, oid::regproc::text, proname = ANY(%(functions)s) FROM pg_proc
 ) AS object
 JOIN pg_namespace ON pg_namespace.oid = object.schema
-WHERE nspname !~ '^(pg_|information_schema$|extremism_(data|derived)$)'
+WHERE nspname !~ '^(pg_|information_schema$)' AND nspname <> ALL(%(schemas)s)
     AND NOT (nspname = 'public' AND object.listed)
     AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = object.tableoid AND objid = object.oid AND deptype = 'e')
 ORDER BY 1
