@@ -150,7 +150,11 @@ def define(conn: psycopg.Connection, made: Names, aside: Sequence[str] = ()) -> 
     conn.execute("CREATE SCHEMA IF NOT EXISTS extremism_derived")
     conn.execute("ALTER SCHEMA extremism_derived RENAME TO extremism_outdated")
     conn.execute("CREATE SCHEMA extremism_derived")
+    # Both for 89_search_path.sql. Until it has run, a function may not find a pgvector that is outside public.
     conn.execute("SELECT set_config('extremism.functions', %s::text[]::text, true)", [names["functions"]])
+    conn.execute(
+        "SELECT set_config('check_function_bodies', (current_setting('search_path') = 'public')::text, true)"
+    )
     for definition in definitions():
         conn.execute(definition)
     schemas = ["extremism_outdated", *aside]

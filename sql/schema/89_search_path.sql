@@ -1,5 +1,5 @@
--- A function whose body is text looks up pgvector's operators on its caller's search path.
--- Where pgvector is outside public, an analyst's path may lack it, so such functions get their own.
+-- A function whose body is text looks up pgvector's operators on its caller's search path, or on one of its own.
+-- Where pgvector is outside public either may lack it, so such functions get the study's.
 DO $$
 DECLARE
     routine regprocedure;
@@ -12,7 +12,7 @@ BEGIN
                 OR proname = ANY(current_setting('extremism.functions')::name[]) AND pronamespace = 'public'::regnamespace
             )
         LOOP
-            EXECUTE format('ALTER FUNCTION %s SET search_path FROM CURRENT', routine);
+            EXECUTE format('ALTER FUNCTION %s SET search_path = %s, pg_temp', routine, current_setting('search_path'));
         END LOOP;
     END IF;
 END $$;

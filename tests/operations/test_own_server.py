@@ -66,6 +66,8 @@ def test_a_server_that_cannot_hold_a_study_says_why(own_server, monkeypatch):
     ("own", "named"),
     [
         ("CREATE VIEW posts AS SELECT 1::bigint AS post_id", "view public.posts"),
+        ("CREATE FUNCTION top_posts() RETURNS integer RETURN 1", "function public.top_posts()"),
+        ("CREATE SCHEMA aggregates", "schema named aggregates"),
         ("CREATE TABLE items (sku text)", "table public.items"),
         ("CREATE SCHEMA extremism_derived CREATE TABLE kept ()", "schema named extremism_derived"),
     ],
@@ -131,5 +133,6 @@ def test_a_whole_study_runs_beside_a_users_objects_and_alters_none(own_server, d
     # From a session of the user's, whose search path may lack pgvector.
     for view in schema.public_names()["views"]:
         rows(url, f"SELECT row::text FROM {view} AS row LIMIT 5")
+    assert len(rows(url, "SELECT * FROM top_posts(item => (SELECT min(item_id) FROM items), k => 3)")) == 3
     assert rows(url, "SELECT extremism_derived.refresh(force => true)") == [(True,)]
     assert before <= objects(url)
