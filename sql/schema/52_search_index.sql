@@ -43,7 +43,9 @@ RETURN CASE
 END;
 
 -- Bring every scored post into the index. Its lists are drawn again each time the study doubles.
-CREATE FUNCTION extremism_derived.update_index() RETURNS void LANGUAGE plpgsql SET jit = off AS $$
+-- Drawing 1,000 lists takes about 220 MB.
+CREATE FUNCTION extremism_derived.update_index() RETURNS void
+LANGUAGE plpgsql SET jit = off SET maintenance_work_mem = '512MB' AS $$
 DECLARE
     origin vector;
     total bigint;
@@ -69,7 +71,7 @@ BEGIN
     END IF;
 
     total := count(*) FROM extremism_derived.signatures;
-    UPDATE extremism_derived.search_index SET posts = total, lists = ceil(sqrt(total) / 2)
+    UPDATE extremism_derived.search_index SET posts = total, lists = least(1000, ceil(sqrt(total)))
     WHERE total >= 2 * coalesce(posts, 0);
     IF FOUND THEN
         -- Built beside the old one, so that searches wait only for the swap.
@@ -86,9 +88,9 @@ END $$;
 CREATE FUNCTION extremism_derived.probe(wanted bit, how_many integer) RETURNS bigint[]
 LANGUAGE plpgsql STABLE SET enable_seqscan = off SET enable_sort = off SET jit = off AS $$
 BEGIN
-    -- A short query lies far from every list's centre, so it takes a wide probe: a third of the lists or more.
+    -- A short query lies far from every list's centre, so it takes a wide probe: half of the lists or more.
     PERFORM
-        set_config('ivfflat.probes', ceil(lists * least(1, greatest(1 / 3.0, 50.0 * how_many / posts)))::text, true),
+        set_config('ivfflat.probes', ceil(lists * least(1, greatest(0.5, 50.0 * how_many / posts)))::text, true),
         set_config('ivfflat.iterative_scan', 'relaxed_order', true)
     FROM extremism_derived.search_index;
     RETURN ARRAY(SELECT post_id FROM extremism_derived.signatures ORDER BY signature <~> wanted LIMIT how_many);

@@ -121,6 +121,20 @@ def test_a_months_contributions_add_up_to_its_means(mixed, by):
     )
 
 
+@pytest.mark.parametrize("by", ["post", "item"])
+def test_a_partly_embedded_mean_is_explained_as_the_views_estimate_it(demo, copy_study, by):
+    study = copy_study(demo)
+    study.ingest(
+        demo.sql("SELECT forum, text FROM posts ORDER BY post_id LIMIT 200"), corpus="synthetic_everyday"
+    )
+    study.embed(per_forum=4)
+    study.refresh()
+    means = study.sql("SELECT factor, mean, coverage FROM corpus_scores WHERE corpus = 'synthetic_everyday'")
+    assert means["coverage"].max() < 0.5
+    found = study.explain(corpus="synthetic_everyday", by=by).groupby("factor")["contribution"].sum()
+    assert list(found[means["factor"]]) == pytest.approx(list(means["mean"]), abs=1e-4)
+
+
 def test_a_mean_is_explained_by_its_strongest_posts(mixed, truth):
     factor = truth.model.factors[0]
     scores = truth.factor_scores(factor)[truth.posts["forum"] == "old_country"]
