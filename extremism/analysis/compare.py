@@ -30,6 +30,9 @@ def run(
     cells = [groups.read(conn, side, name) for side, name in zip((first, second), names, strict=True)]
     if first == second:
         raise ExtremismError(f"{names[0]!r} and {names[1]!r} are the same group. Name two different ones.")
+    if by in ("corpus", "forum"):
+        # As stored, since a profile forum's name as typed is its owner's real name.
+        names = [", ".join(getattr(side, by)) for side in (first, second)]
     table, notes = _compare(cells, names, factors, by, "post" if protocol == "paper" else unit)
     filters = {name: chosen for name, chosen in within.params().items() if chosen}
     # Stored settings must name nobody, so that erasing an author leaves no trace here.

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import psycopg
+from tqdm import tqdm
 
 from extremism.analysis import joining
 from extremism.analysis.outcome import Outcome, fingerprint
@@ -105,7 +106,8 @@ def _tables(
 ) -> dict[str, pd.DataFrame]:
     """Evaluate every feature set at every horizon. With `authors`, the predictions are a table too."""
     parts: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for horizon in zip(*feature_sets.values(), strict=True):
+    horizons = zip(*feature_sets.values(), strict=True)
+    for horizon in tqdm(horizons, "Forecasting", unit=" horizons", leave=False, disable=None, delay=3):
         # Every feature set is judged on the members who have a scored post by this horizon.
         present = np.isfinite(horizon[0].values[:, 0])
         for name, features in zip(feature_sets, horizon, strict=True):

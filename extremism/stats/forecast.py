@@ -43,10 +43,9 @@ class MatchedEvaluator:
         dealt = (rng.permutation(cohort.cases) % FOLDS)[cohort.matched_set]
         self.fold = dealt if test is None else np.where(test, 0, -1)
         self.tested = self.fold >= 0
-        sets, index = np.unique(cohort.matched_set[self.tested], return_inverse=True)
+        sets, self.tested_set = np.unique(cohort.matched_set[self.tested], return_inverse=True)
         self.sets = len(sets)
-        self.resamples = cluster_counts(self.sets, RESAMPLES, rng)[index]
-        self.resamples *= cohort.weight[self.tested, None]
+        self.counts = cluster_counts(self.sets, RESAMPLES, rng)
         # Any two sets in different folds meet twice, each helping to train the model that scores the
         # other. Resampling fixed predictions counts that once, and so misses up to half the variance.
         self.inflation = 2 if test is None else 1
@@ -55,7 +54,10 @@ class MatchedEvaluator:
         """The pooled out-of-fold AUC. Each permutation picks a new case in every set, and refits."""
         cohort = self.cohort
         probability, coefficients, auc = self._predict(values)
-        draws = weighted_auc(cohort.case[self.tested], probability[self.tested], self.resamples)
+        case, weight = cohort.case[self.tested], cohort.weight[self.tested, None].astype(np.float32)
+        # In batches, so that a large cohort's weights for every resample are never held at once.
+        batches = (counts[self.tested_set] * weight for counts in np.hsplit(self.counts, 5))
+        draws = np.concatenate([weighted_auc(case, probability[self.tested], batch) for batch in batches])
         low, high = _auc_interval(auc, self.inflation * draws.var(ddof=1), self.sets)
         if not permutations:
             return Evaluation(auc, low, high, self.fold, probability, coefficients)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+from operator import index
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar, Unpack
 
 import psycopg
 
@@ -62,7 +63,9 @@ class Analyses(Scoring):
 
         def work(conn: psycopg.Connection, model: Model) -> Outcome:
             within, names = Filters.of(conn, **filters), [str(a), str(b)]
-            return compare.run(conn, _names(model), by, names, protocol=protocol, unit=unit, within=within)
+            return compare.run(
+                conn, _names(model), by.lower(), names, protocol=protocol, unit=unit, within=within
+            )
 
         return self._store("compare", work, None)
 
@@ -256,7 +259,7 @@ def _check(**options: Any) -> None:
             _choose(option, given, CHOICES[option])
         elif (option, given) != ("max_cases", None):
             low, high = WHOLE_NUMBERS[option]
-            if not (isinstance(given, int) and low <= given <= high):
+            if not (isinstance(given, SupportsIndex) and low <= index(given) <= high):
                 raise ExtremismError(
                     f"{_flag(option)} must be a whole number from {low} to {high:,}, not {given!r}."
                 )

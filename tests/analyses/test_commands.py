@@ -12,6 +12,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from statsmodels.nonparametric.smoothers_lowess import lowess
 
 from extremism.errors import ExtremismError
+from tests.support import write_posts
 
 POSTS = "extremism_data.posts"
 
@@ -185,6 +186,27 @@ def test_results_are_stored_and_the_same_seed_gives_the_same_numbers(copy, cli):
     )
     assert len(cli.rows(copy, "results", number, "--delete")) == 3
     assert copy.sql(stored).empty
+
+
+def test_the_numbers_do_not_depend_on_the_studys_pseudonyms(community, copy):
+    copy.sql(f"UPDATE {POSTS} SET author = md5(author)")
+    assert copy.forecast("target", months=0, max_cases=20).equals(
+        community.forecast("target", months=0, max_cases=20)
+    )
+
+
+def test_a_stored_comparison_holds_no_real_name(copy, planted, tmp_path):
+    text = "we talked about the weather and then went home, note 1"
+    copy.ingest(
+        write_posts(tmp_path / "more.jsonl", [{"author": "person1", "forum": "u_person1", "text": text}])
+    )
+    with planted.standing_in():
+        copy.embed()
+    copy.compare("forum", "u_person1", "home1", author=["person1", *(f"person{n}" for n in range(2, 20))])
+    assert (
+        "person"
+        not in copy.sql("SELECT label, settings, notes FROM analyses WHERE kind = 'compare'").to_csv()
+    )
 
 
 def test_a_partly_embedded_study_is_refused_and_embed_fills_only_the_gap(community, copy, planted):
