@@ -22,8 +22,10 @@ PICKED_FORUM = "AskReddit"
 def run(posts: int) -> Iterator[Any]:
     from benchmarks.harness import Result, command, empty_study, process
 
-    tenth = command(empty_study("ingest"), "ingest", _posts_file(posts // 10))
-    yield Result("ingest, a tenth of the size", posts // 10, tenth[0], peak_mb=tenth[1])
+    study = empty_study("ingest")
+    for path in ("ingest, a tenth of the size", "ingest, that tenth again"):
+        seconds, peak = command(study, "ingest", _posts_file(posts // 10))
+        yield Result(path, posts // 10, seconds, peak_mb=peak)
 
     file, study, other = _posts_file(posts), empty_study("ingest"), empty_study("ingest_pandas")
     seconds, peak = command(study, "ingest", file)
@@ -35,18 +37,15 @@ def run(posts: int) -> Iterator[Any]:
     note = f"pandas peaks at {its_peak:.0f} MB"
     yield Result("ingest", posts, seconds, "pandas with to_sql", its_seconds, peak, note)
 
-    study.sql("CHECKPOINT")
-    seconds, peak = command(study, "ingest", file)
-    yield Result("ingest, the same file again", posts, seconds, peak_mb=peak)
-
-    dump, study = _dump(posts), empty_study("ingest")
-    seconds, peak = command(study, "ingest", dump, "--only-forum", PICKED_FORUM)
-    its_seconds, _ = process("-m", __name__, "loop", dump, picked := dump.with_suffix(".picked"))
-    count = picked.read_bytes().count(b"\n")
-    assert study.sql("SELECT count(*) FROM extremism_data.posts").iat[0, 0] == count
-    yield Result(
-        "ingest --only-forum", posts, seconds, "a json.loads loop", its_seconds, peak, f"picks {count}"
-    )
+    # A submission's line is about four times as long as a comment's.
+    for sample, size in (("RC_2006-01", posts), ("RS_2019-10", posts // 4)):
+        dump, study = _dump(sample, size), empty_study("ingest")
+        seconds, peak = command(study, "ingest", dump, "--only-forum", PICKED_FORUM)
+        its_seconds, _ = process("-m", __name__, "loop", dump, picked := dump.with_suffix(".picked"))
+        found = picked.read_bytes().count(b"\n")
+        assert study.sql("SELECT count(*) FROM extremism_data.posts").iat[0, 0] == found
+        note = f"lines as in {sample}; {found} picked"
+        yield Result("ingest --only-forum", size, seconds, "a json.loads loop", its_seconds, peak, note)
 
 
 def _real_posts(count: int) -> Iterator[dict[str, Any]]:
@@ -66,17 +65,18 @@ def _posts_file(count: int) -> Path:
     return _written(f"ingest_{count}.jsonl", _real_posts(count), open)
 
 
-def _dump(count: int) -> Path:
-    """Those posts with all the other keys of a real Pushshift comment of 2006, which has fewer than later ones."""
+def _dump(sample: str, count: int) -> Path:
+    """Those posts, with all the other keys of a line of a real Pushshift dump."""
     from benchmarks.harness import SHARED
 
-    with (SHARED / "formats" / "pushshift_RC_2006-01.ndjson").open() as file:
+    with (SHARED / "formats" / f"pushshift_{sample}.ndjson").open() as file:
         model = json.loads(file.readline())
-    comments = (
-        model | {"id": post["id"], "author": post["author"], "subreddit": post["forum"], "body": post["text"]}
+    text = "body" if "body" in model else "selftext"
+    lines = (
+        model | {"id": post["id"], "author": post["author"], "subreddit": post["forum"], text: post["text"]}
         for post in _real_posts(count)
     )
-    return _written(f"ingest_{count}.zst", comments, zstd.open)
+    return _written(f"ingest_{sample}_{count}.zst", lines, zstd.open)
 
 
 def _written(name: str, records: Iterator[dict[str, Any]], opener: Any) -> Path:
@@ -85,7 +85,8 @@ def _written(name: str, records: Iterator[dict[str, Any]], opener: Any) -> Path:
     path = RESULTS / name
     if not path.exists():
         with opener(draft := RESULTS / "ingest.new", "wt") as file:
-            file.writelines(json.dumps(record, separators=(",", ":")) + "\n" for record in records)
+            encode = json.JSONEncoder(separators=(",", ":")).encode
+            file.writelines(encode(record) + "\n" for record in records)
         draft.rename(path)
     return path
 

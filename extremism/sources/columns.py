@@ -74,7 +74,7 @@ class Chooser:
                 raise ExtremismError(f"--column {field}=: no such field. The fields are {', '.join(FIELDS)}.")
 
     def recognises(self, name: str) -> bool:
-        simple = simplify(name)
+        simple = simplify(name) if len(name) <= LONGEST_HEADING else ""
         return bool(simple) and (simple in _KNOWN or simple in map(simplify, self.given.values()))
 
     def choose(self, table: Table) -> Columns:
@@ -190,6 +190,8 @@ def _text_columns(table: Table, sample: dict[str, list[Any]]) -> tuple[str, ...]
         )
     if found:
         return (found[0],)
+    if not table.sample:
+        raise NoTextColumn(f"{table.name}: it is empty, or has no row that can be read. Check the file.")
     wordiest = max(sample, key=lambda name: _prose(sample[name]), default="")
     if wordiest in _matching("title", sample, ("", *_THREAD)):
         return (wordiest,)

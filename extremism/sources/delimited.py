@@ -4,11 +4,11 @@ import csv
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from extremism.sources.grids import Recogniser, find_header, grid_table, is_blank
-from extremism.sources.streams import decode, line_blocks
+from extremism.sources.streams import text_lines
 from extremism.sources.table import (
     MAX_RECORD_BYTES,
     SAMPLE_ROWS,
@@ -34,7 +34,7 @@ Parsed = tuple[int, list[str] | str, list[str]]
 
 def delimited(content: Iterator[bytes], recognises: Recogniser) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_BYTES))
-    top, lines = look_ahead(map(decode, chain.from_iterable(line_blocks(content))), _SNIFF_LINES, len)
+    top, lines = look_ahead(text_lines(content), _SNIFF_LINES, len)
     dialect = max(_DIALECTS, key=lambda dialect: _merit(top, dialect, recognises))
     first = _first_rows(top, dialect)
     if not first:

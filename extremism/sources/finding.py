@@ -20,7 +20,7 @@ from extremism.errors import ExtremismError
 from extremism.sources import convokit, typed
 from extremism.sources.delimited import delimited
 from extremism.sources.grids import Recogniser
-from extremism.sources.json_documents import is_wrapper, json_document
+from extremism.sources.json_documents import is_wrapper, json_document, replies_in
 from extremism.sources.json_lines import json_lines, parse
 from extremism.sources.streams import Hashed, decompressed, eight_bit, pieces
 from extremism.sources.table import DamagedFile, Table, look_ahead
@@ -165,6 +165,8 @@ class Opener:
             table = json_lines(content)
         elif start.lstrip().startswith(b"{"):
             table = json_document(content)
+        elif place and place.name.lower().endswith(".json") and start.strip():
+            raise DamagedFile("it does not start with [ or {, as JSON does. Take out what comes before them.")
         else:
             return delimited(content, self.recognises)
         if place and place.name in convokit.UTTERANCES:
@@ -188,8 +190,10 @@ def _is_json_lines(start: bytes) -> bool:
         # One record may be longer than what has been read so far.
         keys = start[:4096]
         return opens_as_json and len(lines) > 1 and not re.search(rb'"(kind|messages|data)"|,\s*\n', keys)
+    if is_wrapper(records[0]) or any(any(replies_in(record)) for record in records):
+        return False
     # A CSV cell may quote JSON, but then with doubled quotation marks, which do not parse.
-    return not is_wrapper(records[0]) and (opens_as_json or any(records))
+    return opens_as_json or any(records)
 
 
 def _sha256(path: Path) -> str:

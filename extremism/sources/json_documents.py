@@ -208,8 +208,13 @@ def _unwrapped(value: Any, outer: dict[str, Any]) -> Iterator[dict[str, Any] | s
             yield from _each(value[key], value)
     else:
         yield value
-        for key in ("comments", "replies"):
-            yield from (record for record in _each(value.get(key), outer) if _has_text(record))
+        yield from replies_in(value)
+
+
+def replies_in(post: dict[str, Any]) -> Iterator[dict[str, Any] | str]:
+    """The comments that are nested in a post, at any depth."""
+    for key in ("comments", "replies"):
+        yield from filter(_has_text, _each(post.get(key), {}))
 
 
 def _each(values: Any, outer: dict[str, Any]) -> Iterator[dict[str, Any] | str]:
@@ -228,6 +233,8 @@ def _telegram(message: dict[str, Any], chat: dict[str, Any]) -> dict[str, Any]:
         text = "".join(map(_telegram_part, text))
     return message | {
         "text": text,
+        # That of an attached song, or a chat's new name.
+        "title": None,
         "author": message.get("from_id") or message.get("from"),
         # A private chat bears the name of the other person, so it counts as their profile.
         "forum": f"u_user{chat['id']}" if chat["type"] in ("personal_chat", "bot_chat") else chat.get("name"),

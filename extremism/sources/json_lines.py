@@ -4,13 +4,12 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate, chain, compress
+from itertools import accumulate, chain
 from operator import attrgetter
 from typing import Any
 
-import msgspec
-
-from extremism.sources.streams import decode, line_blocks
+from extremism.sources.scanning import numbered_lines, struct_decoder
+from extremism.sources.streams import blocks, decode
 from extremism.sources.table import (
     MAX_NESTING,
     SAMPLE_ROWS,
@@ -27,9 +26,9 @@ _STRING_OR_PLAIN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^\[\]{}"]++', re.DOTALL)
 
 
 def json_lines(content: Iterator[bytes]) -> Table:
-    head, blocks = look_ahead(line_blocks(content), 4, lambda lines: sum(map(len, lines)))
-    records = (record for line in chain(*head) if isinstance(record := parse(line), dict))
-    read = partial(_read, blocks)
+    head, content = look_ahead(blocks(content), 4, len)
+    records = (record for line in b"".join(head).splitlines() if isinstance(record := parse(line), dict))
+    read = partial(_read, content)
     return Table("JSON Lines", sample_of(records), read, read_where=read, open_ended=True)
 
 
@@ -74,43 +73,22 @@ def value_at(record: Any, name: str) -> Any:
     return value_at(record.get(key), rest)
 
 
-def _read(blocks: Iterator[list[bytes]], names: list[str], where: Where | None = None) -> Iterator[Rows]:
+def _read(content: Iterator[bytes], names: list[str], where: Where | None = None) -> Iterator[Rows]:
     keys = list(dict.fromkeys([*names, *(name.partition(".")[0] for name in names)]))
-    decoder = _decoder(keys)
-    start = 1
-    for block in blocks:
-        numbers: Sequence[int] = range(start, start + len(block))
-        lines = block
-        if where and (wanted := _wanted(block, where)) is not None:
-            numbers, lines = list(compress(numbers, wanted)), list(compress(block, wanted))
+    decoder = struct_decoder(keys)
+    for numbers, lines, passed_over in numbered_lines(content, where):
         rows = _decode(decoder, keys, numbers, lines)
         rows.columns = {name: _column(rows, name) for name in names}
-        if where and len(lines) < len(block):
-            rows.skipped[where.reason] = len(block) - len(lines)
-        start += len(block)
-        is_cut = (start - 1, _NOT_JSON) in rows.rejected and not block[-1].endswith((b"\n", b"\r"))
+        if where and passed_over:
+            rows.skipped[where.reason] = passed_over
+        is_cut = (
+            lines and (numbers[-1], _NOT_JSON) in rows.rejected and not lines[-1].endswith((b"\n", b"\r"))
+        )
         yield rows
         if is_cut:
             raise DamagedFile(
-                f"the file is truncated: it ends inside the record at line {start - 1:,}. Download or copy it again."
+                f"the file is truncated: it ends inside the record at line {numbers[-1]:,}. Download or copy it again."
             )
-
-
-def _decoder(keys: Sequence[str]) -> Any:
-    """Decodes into a struct of these keys, as f0, f1..., and skips the other keys without building them."""
-    fields = {f"f{number}": key for number, key in enumerate(keys)}
-    shape = msgspec.defstruct("Record", [(field, Any, None) for field in fields], rename=fields, gc=False)
-    return msgspec.json.Decoder(shape)
-
-
-def _wanted(block: list[bytes], where: Where) -> list[bool] | None:
-    """Which lines to read in full, judging by one key. None if the block has a line that needs a closer look."""
-    try:
-        values = list(map(attrgetter("f0"), map(_decoder([where.column]).decode, block)))
-        wanted = {value for value in set(values) if type(value) is not str or where.holds(value)}
-    except (ValueError, TypeError, RecursionError):
-        return None
-    return list(map(wanted.__contains__, values))
 
 
 def _decode(decoder: Any, keys: list[str], numbers: Sequence[int], lines: list[bytes]) -> Rows:

@@ -9,7 +9,7 @@ from typing import Any
 
 from extremism.sources.columns import Columns
 from extremism.sources.selection import Selection
-from extremism.sources.table import Rows, Table, Where
+from extremism.sources.table import MAX_RECORD_BYTES, Rows, Table, Where
 from extremism.sources.times import TimeReader, with_date_order
 from extremism.sources.values import LONGEST_NAME, as_texts, author_name, forum_name, label
 from extremism.text.filters import is_removed
@@ -43,7 +43,9 @@ class RecordReader:
         if table.read_where and self.selection.forums and forum in table.sample and "." not in forum:
             # Most of a dump's lines belong to a few thousand forums.
             holds = lru_cache(2**16)(lambda name: not forum_name(name) or self._is_wanted(forum_name(name)))
-            found = table.read_where(names, Where(forum, holds, OTHER_FORUM))
+            # `u/name` is a way to write `u_name`, and a row with no forum takes that of --forum.
+            words = [] if self.forum else [name.removeprefix("u_") for name in self.selection.forums]
+            found = table.read_where(names, Where(forum, holds, OTHER_FORUM, frozenset(words)))
         else:
             found = table.read(names)
         batches = (self._fields(rows, columns) for rows in found)
@@ -77,7 +79,9 @@ class RecordReader:
         _to_names(rows, "corpus", lambda name: self.corpus or label(name) or DEFAULT_CORPUS)
         rows.columns["id"] = list(map(label, rows.columns["id"]))
         _reject_long(rows, "id")
-        if "service" in rows.columns["kind"]:
+        _reject_long(rows, "text", MAX_RECORD_BYTES)
+        # Telegram lists events, such as someone joining, among a chat's messages.
+        if "scope" in columns and "service" in rows.columns["kind"]:
             rows.select([kind != "service" for kind in rows.columns["kind"]], "not_a_post")
         times = rows.columns.setdefault("created_at", [None] * len(rows))
         if "clock" in columns:
@@ -114,11 +118,11 @@ def _to_names(rows: Rows, name: str, tidy: Callable[[str | None], str | None]) -
     _reject_long(rows, name)
 
 
-def _reject_long(rows: Rows, name: str) -> None:
+def _reject_long(rows: Rows, name: str, limit: int = LONGEST_NAME) -> None:
     values = rows.columns[name]
-    if max(map(len, filter(None, values)), default=0) > LONGEST_NAME:
-        reason = f"the {name} is longer than {LONGEST_NAME} characters"
-        rows.reject({at: reason for at, value in enumerate(values) if value and len(value) > LONGEST_NAME})
+    if max(map(len, filter(None, values)), default=0) > limit:
+        reason = f"the {name} is longer than {limit:,} characters"
+        rows.reject({at: reason for at, value in enumerate(values) if value and len(value) > limit})
 
 
 def _select(rows: Rows, name: str, is_wanted: Callable[[str], bool], reason: str) -> None:

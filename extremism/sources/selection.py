@@ -7,7 +7,7 @@ from pathlib import Path
 
 from extremism.errors import ExtremismError
 from extremism.sources.finding import naming
-from extremism.sources.streams import decode, eight_bit, line_blocks, pieces
+from extremism.sources.streams import eight_bit, pieces, text_lines
 from extremism.sources.table import Rows
 from extremism.sources.values import author_name
 
@@ -60,7 +60,7 @@ class Selection:
 def read_names(path: Path) -> list[str]:
     """A file with one author on each line."""
     with naming(str(path)), path.open("rb") as file:
-        lines = [decode(line) for block in line_blocks(eight_bit(pieces(file), None)) for line in block]
+        lines = list(text_lines(eight_bit(pieces(file), None)))
     names = [name for line in lines if (name := author_name(line.strip().strip('",;')))]
     if not names:
         raise ExtremismError(f"{path}: the file names no author. Put one name on each line.")

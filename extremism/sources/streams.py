@@ -9,6 +9,7 @@ import io
 import json
 import lzma
 import sys
+import zipfile
 import zlib
 from collections.abc import Iterator
 from itertools import chain
@@ -77,7 +78,7 @@ def pieces(stream: Any) -> Iterator[bytes]:
                 parts, size = [], 0
     except EOFError:
         problem = "the file is truncated: its compressed data ends early. Download or copy it again."
-    except (OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
+    except (OSError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile) as error:
         problem = f"the file is damaged ({error}). Download or copy it again."
     if parts:
         yield b"".join(parts)
@@ -115,22 +116,34 @@ def _ftfy() -> Any:
     return ftfy
 
 
-def line_blocks(content: Iterator[bytes]) -> Iterator[list[bytes]]:
-    """Lines with their endings, a block at a time. Only CR and LF end a line, so U+2028 does not."""
+def blocks(content: Iterator[bytes]) -> Iterator[bytes]:
+    """The content, cut between lines. It ends early at a line past the limit, which `split_lines` refuses."""
     rest = b""
-    count = 0
     for piece in content:
-        piece = rest + piece
-        # The two agree without CR, and the second is several times as fast.
-        lines = piece.splitlines(keepends=True) if b"\r" in piece else io.BytesIO(piece).readlines()
-        # Even a final CR may be the first half of CRLF.
-        rest = lines.pop() if lines and not lines[-1].endswith(b"\n") else b""
-        if lines:
-            if len(lines[0]) > MAX_RECORD_BYTES:
-                raise too_long(count + 1)
-            count += len(lines)
-            yield lines
-        if len(rest) > MAX_RECORD_BYTES:
-            raise too_long(count + 1)
+        # A CR at the very end may be the first half of CRLF.
+        cut = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
+        if cut:
+            yield rest + memoryview(piece)[:cut]
+            rest = b""
+        rest += piece[cut:]
+        if len(rest) > MAX_RECORD_BYTES + 1:
+            break
     if rest:
-        yield [rest]
+        yield rest
+
+
+def split_lines(block: bytes, first: int) -> list[bytes]:
+    """Lines with their endings, given the first one's number. Only CR and LF end a line, so U+2028 does not."""
+    # The two agree without CR, and the second is several times as fast.
+    lines = block.splitlines(keepends=True) if b"\r" in block else io.BytesIO(block).readlines()
+    if len(block) > MAX_RECORD_BYTES and len(longest := max(lines, key=len)) > MAX_RECORD_BYTES:
+        raise too_long(first + lines.index(longest))
+    return lines
+
+
+def text_lines(content: Iterator[bytes]) -> Iterator[str]:
+    first = 1
+    for block in blocks(content):
+        lines = split_lines(block, first)
+        yield from map(decode, lines)
+        first += len(lines)

@@ -66,11 +66,15 @@ class Rows:
 
 @dataclass(frozen=True)
 class Where:
-    """Rows whose `column` is text that fails `holds` need not be read, only counted under `reason`."""
+    """Rows whose `column` is text that fails `holds` need not be read, only counted under `reason`.
+
+    If there are `words`, every wanted row contains one of them, in some case.
+    """
 
     column: str
     holds: Callable[[str], bool]
     reason: str
+    words: frozenset[str] = frozenset()
 
 
 @dataclass

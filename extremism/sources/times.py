@@ -41,8 +41,11 @@ class TimeReader:
         """Raises ValueError or OverflowError for what is not a time."""
         if isinstance(value, str):
             moment = self._from_text(value.strip())
-        elif isinstance(value, datetime) or value is None:
-            moment = value
+        elif isinstance(value, datetime):
+            # pandas has a subclass of its own, in nanoseconds.
+            moment = datetime.combine(value.date(), value.timetz())
+        elif value is None:
+            moment = None
         elif isinstance(value, date):
             moment = datetime(value.year, value.month, value.day)
         elif isinstance(value, int | float | Decimal | Real) and not isinstance(value, bool):

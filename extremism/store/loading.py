@@ -82,8 +82,7 @@ class Changes:
 
 def store(conn: psycopg.Connection, posts: list[Post], text: TextSettings, *, replace: bool) -> Changes:
     """Call inside a transaction."""
-    # So that an erasure cannot slip between the check and the copy.
-    lock(conn, "erase", shared=True)
+    # Held even where nothing is deleted, so that an erasure cannot slip between the check and the copy.
     lock(conn, "vectors", shared=not replace)
     lock(conn, "loading")
     # While a table fills, its statistics are stale, and a scan for each batch would take quadratic time.

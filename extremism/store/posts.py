@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from extremism.sources.columns import KEPT, simplify
+from extremism.sources.columns import KEPT
 from extremism.sources.table import Rows
 from extremism.sources.values import attribute, author_name, forum_name
 from extremism.store.pseudonyms import Pseudonyms
@@ -23,11 +23,16 @@ from extremism.text.filters import Filter
 ROW_NUMBER_DIGITS = 7
 
 _BOT = "automoderator"
+# Both are matched against a column's name in snake case.
 _NAMES_SOMEONE = re.compile(
-    r"((author|user|speaker|sender|poster|actor|member|mention|moderator|recipient)s?(full|display)?(name|id)?s?"
-    r"|(screen|nick|first|last|real|full|display|parent)name|handle|email|from(id)?|by|replyingto|^name|^op)$"
+    r"""(^|_)( (author|user|speaker|sender|poster|commenter|actor|member|mention|mod|moderator|recipient|owner)
+                   s?(_?(full|display))?(_?(name|id))?s?
+             | (screen|nick|first|last|real|full|display|parent)_?name
+             | handle | e_?mail | from(_id)? | by | replying_to
+             )$ | ^(name|op)$""",
+    re.VERBOSE,
 )
-_NAMES_A_FORUM = re.compile(r"(forum|subreddit)(name|nameprefixed)?$")
+_NAMES_A_FORUM = re.compile(r"(forum|subreddit)(_?name(_prefixed)?)?$")
 
 
 class Post(msgspec.Struct, gc=False):
@@ -125,7 +130,7 @@ class Preparer:
                     digest(text),
                     corpus,
                     kind,
-                    id or key.hex(),
+                    id or self._made_up_id(key, name, forum),
                     author,
                     forum and show_forum(forum),
                     created_at,
@@ -139,6 +144,11 @@ class Preparer:
             if column.startswith(KEPT):
                 self._keep(posts, column.removeprefix(KEPT), columns[column], columns["author"])
         return posts
+
+    def _made_up_id(self, key: bytes, name: str | None, forum: str | None) -> str:
+        """The id is public. Where the key hashes a hidden name, showing it would let anyone test a list of names."""
+        hides_a_name = (name and name != self._author(name)) or (forum and forum != self._forum(forum))
+        return (sha256(self.pseudonyms.key + key).digest()[:16] if hides_a_name else key).hex()
 
     def _row_key(self, about: str, number: int, forum: str | None) -> bytes | None:
         if not self.numbered:
@@ -157,8 +167,8 @@ class Preparer:
 
 def hider(column: str, pseudonyms: Pseudonyms) -> Callable[[Any, str | None], str | None]:
     """A function from a cell of an extra column, and its row's author, to text that names no one."""
-    names_someone = _NAMES_SOMEONE.search(simplify(column))
-    names_a_forum = _NAMES_A_FORUM.search(simplify(column))
+    words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", "_", column).lower().strip("_")
+    names_someone, names_a_forum = _NAMES_SOMEONE.search(words), _NAMES_A_FORUM.search(words)
 
     def hide(value: Any, author: str | None) -> str | None:
         text = attribute(value)
@@ -169,7 +179,8 @@ def hider(column: str, pseudonyms: Pseudonyms) -> Callable[[Any, str | None], st
         if isinstance(value, dict):
             parts = {key: hider(key, pseudonyms)(part, author) for key, part in value.items()}
             return json.dumps(parts, ensure_ascii=False)
-        if names_someone:
+        # A number under a plural, such as `members`, is a count.
+        if names_someone and not (text.isdigit() and words.endswith("s")):
             return (name := author_name(text)) and pseudonyms.pseudonym(name)
         if names_a_forum:
             return (name := forum_name(text)) and pseudonyms.forum(name)

@@ -59,7 +59,7 @@ class Filter:
 
 
 def is_removed(body: str) -> bool:
-    body = body.strip()
+    body = body.strip().replace("\\", "")
     return body in REMOVED or body.startswith(_REMOVAL_NOTICE)
 
 

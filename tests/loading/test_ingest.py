@@ -233,15 +233,15 @@ def test_no_name_reaches_a_table_or_a_message(study, cli, tmp_path):
     ]
 
 
-def test_pseudonyms_differ_between_studies_and_select_authors(study, copy_study, load):
-    load(post("a"))
-    [pseudonym] = column(study, "SELECT author FROM posts")
+def test_pseudonyms_select_authors_and_neither_they_nor_made_up_ids_link_studies(study, copy_study, load):
+    load(post(None))
+    [(pseudonym, made_up_id)] = rows(study, "SELECT author, source_id FROM posts")
     assert load(post("b"), post("c", author="bo"), only_authors=[pseudonym])["other_author"] == 1
     other = copy_study()
     # Both are copies of one empty study, so this one needs the new key that any new study draws.
     other.sql("UPDATE extremism_data.pseudonym_key SET key = sha256(key)")
-    other.ingest(pd.DataFrame([post("a")]))
-    assert column(other, "SELECT author FROM posts") != [pseudonym]
+    other.ingest(pd.DataFrame([post(None)]))
+    assert {pseudonym, made_up_id}.isdisjoint(*rows(other, "SELECT author, source_id FROM posts"))
 
 
 def test_text_settings_are_fixed_by_the_first_posts(study, load):
@@ -278,6 +278,20 @@ def test_kept_columns_are_the_same_from_any_format_and_can_be_added_later(study,
     assert rows(study, counted) == [("hate", "true", 2), ("score", "3", 2)]
 
 
+def test_labels_are_not_taken_for_names(study):
+    labels = {
+        "factor": "Xenophobia",
+        "hobby": "boats",
+        "members": "120",
+        "user_score": "7",
+        "label_name": "ann2",
+    }
+    time = pd.Timestamp("2020-03-31 23:30:00.123456789-05:00")
+    study.ingest(pd.DataFrame([post("a", created_at=time, **labels)]), keep=labels)
+    assert dict(rows(study, "SELECT name, value FROM post_attributes")) == labels
+    assert column(study, "SELECT created_at FROM posts") == [datetime(2020, 4, 1, 4, 30, 0, 123456, UTC)]
+
+
 def test_forum_attributes_join_to_posts_and_can_be_corrected(study, cli, load, tmp_path):
     (file := tmp_path / "forums.csv").write_text("Subreddit;banned;side\nr/boats;TRUE;left\nGardens;False;\n")
     assert cli.rows(study, "forums", "import", file) == [
@@ -312,7 +326,7 @@ def test_a_dry_run_shows_columns_rows_and_counts_and_stores_nothing(study, cli, 
     ("content", "options", "message"),
     [
         (None, [], "no such file"),
-        ("", [], "no text column"),
+        ("", [], "is empty"),
         ("id,score\n1,2\n", [], "no text column"),
         ("text\nx\n", ["--column", "colour=text"], "no such field"),
         ("text\nx\n", ["--keep", "label"], "no column 'label'"),

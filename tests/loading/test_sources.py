@@ -269,6 +269,15 @@ def test_reddit_listings_with_nested_replies(load):
     assert load(json.dumps(pages)).texts == load(as_lines(pages)).texts == ["Title\n\nBody", "outer", "inner"]
 
 
+def test_comments_nested_in_a_thread_are_posts_too(load):
+    thread = {
+        "title": "Title",
+        "selftext": "Body",
+        "comments": [{"body": "outer", "replies": [{"body": "inner"}]}],
+    }
+    assert load(as_lines([thread])).texts == ["Title\n\nBody", "outer", "inner"]
+
+
 def test_telegram_exports_of_a_chat_and_of_an_account(load):
     parts = ["see ", {"type": "bold", "text": "this"}, " ", {"type": "mention_name", "text": "Bo Lee"}]
     message = {"id": 2, "type": "message", "date": "2020-03-14T15:00:00", "date_unixtime": "1584187200"}
@@ -440,6 +449,21 @@ def test_selection_counts_what_it_leaves_out(load):
     assert got.skipped == dict.fromkeys(
         ["other_forum", "other_author", "before_since", "after_until", "undated"], 1
     )
+
+
+@pytest.mark.parametrize("mess", ["", "\nbroken\n"])
+@pytest.mark.parametrize("forums", [["big_boats"], ["big_boats", "a", "b", "c"]])
+def test_picking_forums_from_a_dump_goes_by_the_key_and_accounts_for_every_line(
+    load, monkeypatch, mess, forums
+):
+    monkeypatch.setattr(streams, "_READ_BYTES", 500)
+    monkeypatch.setattr(streams, "BATCH_BYTES", 500)
+    others = as_lines([{"subreddit": "Gardens", "body": body} for body in ("Big_Boats", "other")] * 15)
+    wanted = '{"subreddit": "r/BIG_boats", "body": "one"}\n'
+    content = gzip.compress((others + wanted + mess + others + wanted + others).encode())
+    got = load(content[:-4], selection=Selection(frozenset(forums)))
+    assert (got.texts, got.skipped, "truncated" in got.error) == (["one", "one"], {"other_forum": 90}, True)
+    assert got.rejected == [(33, "not valid JSON")] * bool(mess)
 
 
 def test_samples_follow_the_seed_and_not_the_order_of_rows(load):
