@@ -137,6 +137,9 @@ def listing(table: Table) -> str:
     names = list(table.sample)
     if not names:
         return "It holds no rows that can be read."
+    # An object keyed by author, like ConvoKit's speakers.json, reads as one record of nested columns.
+    if table.open_ended and all("." in name and len(values) == 1 for name, values in table.sample.items()):
+        return "It is one JSON object, and not a list of posts."
     # Without a header the names are someone's post, which no message may repeat.
     if any(len(name) > LONGEST_HEADING or len(name.split()) > 5 or not name.isprintable() for name in names):
         return "It seems to have no header: add a first row that names the columns."

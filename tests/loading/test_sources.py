@@ -337,9 +337,16 @@ def test_unknown_columns_are_listed_and_can_be_mapped(load):
     assert "no column 'nope'" in load(content, columns={"text": "nope"}).error
 
 
-def test_a_file_without_a_header_is_not_quoted_back(load):
-    error = load("x1,ann,this is what she wrote on the forum that day\n").error
-    assert "no header" in error
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("x1,ann,this is what she wrote on the forum that day\n", "no header"),
+        ('{"ann": {"age": 5}}', "one JSON object"),
+    ],
+)
+def test_what_only_looks_like_column_names_is_not_quoted_back(load, content, cause):
+    error = load(content).error
+    assert cause in error
     assert "ann" not in error.split(": ", 1)[1]
 
 
