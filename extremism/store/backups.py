@@ -41,7 +41,7 @@ def write(conn: psycopg.Connection, path: Path, embedded_url: str | None) -> Non
             with (
                 archive.open(f"tables/{table}", "w", force_zip64=True) as member,
                 io.BufferedWriter(member, BLOCK) as buffer,
-                conn.cursor().copy(_copy(table, columns, "TO STDOUT")) as rows,
+                conn.cursor().copy(_copy(table, columns, "TO STDOUT (FORMAT BINARY)")) as rows,
             ):
                 for row in rows:
                     buffer.write(row)
@@ -105,7 +105,9 @@ def _load(conn: psycopg.Connection, archive: zipfile.ZipFile, contents: dict[str
     for table in graphlib.TopologicalSorter(parents).static_order():
         with (
             archive.open(f"tables/{table}") as member,
-            conn.cursor().copy(_copy(table, contents["tables"][table], "FROM STDIN")) as rows,
+            conn.cursor().copy(
+                _copy(table, contents["tables"][table], "FROM STDIN (FORMAT BINARY, FREEZE)")
+            ) as rows,
         ):
             while block := member.read(BLOCK):
                 rows.write(block)
@@ -115,7 +117,7 @@ def _load(conn: psycopg.Connection, archive: zipfile.ZipFile, contents: dict[str
 
 
 def _copy(table: str, columns: list[str], direction: str) -> sql.Composed:
-    return sql.SQL("COPY {} ({}) {} (FORMAT BINARY)").format(
+    return sql.SQL("COPY {} ({}) {}").format(
         sql.Identifier("extremism_data", table),
         sql.SQL(", ").join(map(sql.Identifier, columns)),
         sql.SQL(direction),

@@ -3,7 +3,7 @@
 import psycopg
 from psycopg import sql
 
-from extremism.store import connection, scrubbing
+from extremism.store import access, connection, scrubbing
 from extremism.store.server import Server
 
 
@@ -31,6 +31,10 @@ def describe(server: Server, study: str) -> tuple[int, str | None]:
 
 
 def drop(server: Server, study: str) -> None:
+    """Delete a study, with the roles and passwords that it was served with."""
+    if (passwords := access.password_file(server.home, study)).exists():
+        with connection.connect(server.url(study)) as conn:
+            access.revoke(conn, passwords)
     with connection.connect(server.url("postgres")) as conn:
         conn.execute(sql.SQL("DROP DATABASE IF EXISTS {} WITH (FORCE)").format(sql.Identifier(study)))
         scrubbing.retire_log(conn)

@@ -10,7 +10,7 @@ import pytest
 
 from extremism import ExtremismError, Study, data
 from extremism.store import scrubbing
-from tests.operations.tools import POSTS, contents, dump, on_disk, rows
+from tests.operations.tools import POSTS, contents, dump, free_port, on_disk, rows
 from tests.support import SMALL_ENCODER, write_posts
 
 AUTHOR = "demo_user_01"
@@ -87,7 +87,10 @@ def test_an_erased_authors_text_is_in_no_dump_and_no_file(server, demo_backup):
 
     others = [post["text"][:40] for post in POSTS[1:4]]
     assert on_disk(server, *others)
+    study.db_serve(port=free_port())
     study.studies_delete(study.name)
+    assert rows(server.url("postgres"), "SELECT rolname FROM pg_roles WHERE rolcanlogin") == [("postgres",)]
+    assert list(server.home.glob("passwords/*")) == []
     assert on_disk(server, *others) == []
 
 
