@@ -51,12 +51,12 @@ def dictionary(study: Study) -> str:
 
 
 def dump(study: Study) -> str:
-    """Without comments on objects, which are in the dictionary, and without what differs between two runs."""
-    options = ["--schema-only", "--no-owner", "--no-privileges", "--no-comments"]
+    """The tables after every migration, without what differs between two runs."""
+    options = ["--schema-only", "--no-owner", "--no-privileges", "--schema=extremism_data"]
     text = subprocess.check_output([binaries.program("pg_dump"), *options, study.db_url()], text=True)
     text = re.sub(r"(?m)^(--( .*)?|\\(un)?restrict .*)\n", "", text)
     return (
-        f"-- {GENERATED}\n-- It is for reading: extremism creates and upgrades the schema itself.\n"
+        f"-- {GENERATED}\n-- The stored tables, for reading. Views and functions are in sql/schema.\n"
         + re.sub(r"\n{2,}", "\n\n", text.rstrip() + "\n")
     )
 

@@ -36,6 +36,7 @@ _KEYING |= dict.fromkeys("false f no n 0 falsch faux falso onwaar".split(), Fals
 def read(source: Any, known: Mapping[str, Item], scale: str | None = None) -> list[Item]:
     """The items of a file. One with a `known` id replaces that wording, and keeps what the file leaves blank."""
     items: dict[str, Item] = {}
+    spellings = {item.scale.casefold(): item.scale for item in known.values()}
     files = expand(source)
     for file in files:
         for table in Opener(_recognises).tables(file):
@@ -51,7 +52,9 @@ def read(source: Any, known: Mapping[str, Item], scale: str | None = None) -> li
                     raise ExtremismError(
                         f"{table.name}: over {MOST_ITEMS:,} items. Check that it is a questionnaire."
                     )
-                items[item.item_id] = item
+                items[item.item_id] = replace(
+                    item, scale=spellings.setdefault(item.scale.casefold(), item.scale)
+                )
     if not items:
         raise ExtremismError(
             f"{source if isinstance(files[0], Path) else 'The input'} has no items. "

@@ -5,12 +5,17 @@
 
 -- One row per factor of the active model and item, in the wording that the model was fitted on.
 CREATE VIEW extremism_derived.active_terms AS
+-- Materialized, so that the model's document is unpacked once.
+WITH fitted AS MATERIALIZED (
+    SELECT model_id, item_id, mean
+    FROM extremism_data.models, jsonb_to_recordset(document -> 'items') AS item (item_id text, mean double precision)
+    WHERE active
+)
 SELECT weight.position AS place, item.position, item.item_id, item.text, weight.weight, fitted.mean
-FROM extremism_data.models AS model
-CROSS JOIN jsonb_to_recordset(model.document -> 'items') AS fitted (item_id text, mean double precision)
+FROM fitted
 JOIN extremism_data.items AS item USING (item_id)
-JOIN extremism_data.model_weights AS weight ON (weight.model_id, weight.item_position) = (model.model_id, item.position)
-WHERE model.active AND weight.weight <> 0;
+JOIN extremism_data.model_weights AS weight ON (weight.model_id, weight.item_position) = (fitted.model_id, item.position)
+WHERE weight.weight <> 0;
 
 CREATE TYPE extremism_derived.part AS (
     place integer, factor text, post_id bigint, chunk integer, item_id text, item text, contribution double precision

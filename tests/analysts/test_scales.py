@@ -86,6 +86,11 @@ def test_the_listed_items_import_unchanged(study, cli, tmp_path):
     assert read(tmp_path, cli(study, "items", "list", "--format", "csv").stdout) == data.items()
 
 
+def test_a_scale_is_one_scale_in_any_case(tmp_path):
+    items = read(tmp_path, "item_id,scale,text\na,Envy,one\nb,ENVY,two\nc,extremism scale,three\n")
+    assert [item.scale for item in items] == ["Envy", "Envy", "Extremism Scale"]
+
+
 def test_a_scale_is_named_after_its_file(tmp_path):
     assert read(tmp_path, "item_id,text\nq1,Some words\n") == [Item("q1", "mine", "Some words")]
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from extremism import encoders
+from extremism import Study, encoders
 
 POSTS = 20_000
 QUERIES = ["rising rents", "immigration", "my bicycle chain", "violence is justified", "tomatoes", "the"]
@@ -114,3 +114,12 @@ def test_search_rebuilds_the_index_after_an_upgrade(large, copy_study):
     assert scalar(study, "SELECT count(*) FROM extremism_derived.signatures") == 0
     pd.testing.assert_frame_equal(study.search(like=1), study.search(like=1, exact=True))
     assert scalar(study, "SELECT count(*) FROM extremism_derived.signatures") == POSTS
+
+
+@pytest.mark.slow
+def test_a_restored_study_is_searched_alike(large, home, tmp_path):
+    large[0].db_backup(tmp_path / "backup")
+    restored = Study("restored_large", home=home)
+    restored.db_restore(tmp_path / "backup")
+    pd.testing.assert_frame_equal(restored.search(like=1), large[0].search(like=1))
+    assert scalar(restored, "SELECT count(*) FROM extremism_derived.signatures") == POSTS
