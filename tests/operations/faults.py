@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import signal
+import subprocess
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,10 +54,9 @@ def outcome(study):
 def assert_same(found, expected):
     for name, table in expected.items():
         assert len(table), name
-        # A vector does not depend on its batch, so only the order of a sum can differ.
-        pd.testing.assert_frame_equal(
-            found[name], table, rtol=0, atol=1e-6 if name == "items" else 1e-3, obj=name
-        )
+        # In float32 a vector depends a little on its batch, which can tip its rounding to half precision.
+        tolerance = 1e-4 if name == "items" else 5e-3
+        pd.testing.assert_frame_equal(found[name], table, rtol=0, atol=tolerance, obj=name)
 
 
 @dataclass
@@ -147,19 +147,24 @@ class Life:
         rng, hits = np.random.default_rng(seed), []
         for step in seconds:
             self.prepare(step)
-            for _ in range(tries):
+            # A command ends with printing, and a rerun has less left to do.
+            for share in np.sort(rng.uniform(0, 0.6, tries)):
                 fault = str(rng.choice(FAULTS[:2] if step in ("install", "convert") else FAULTS))
                 self.await_work(step, command := self.start(step))
-                # A command ends with printing, after its work.
-                time.sleep(rng.uniform(0, 0.7) * seconds[step])
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    command.wait(share * seconds[step])
                 struck = self.strike(fault, command)
                 tools.finish(command, succeeds=None if struck else True)
-                if struck and command.returncode:
-                    hits.append((step, fault))
-            tools.finish(self.start(step))
+                if command.returncode == 0:
+                    seconds[step] /= 2  # It was timed on a busier machine.
+                    break
+                hits.append((step, fault))
+            else:
+                tools.finish(self.start(step))
         return hits
 
     def end(self):
+        self.env = {}
         self.server.stop()
         shutil.rmtree(self.server.home, ignore_errors=True)
         shutil.rmtree(self.cache, ignore_errors=True)

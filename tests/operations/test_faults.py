@@ -1,6 +1,7 @@
 """Whatever breaks a command, or runs beside it, the study ends where an undisturbed one ends."""
 
 import contextlib
+import functools
 import itertools
 import os
 import subprocess
@@ -26,11 +27,19 @@ def file(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory, file):
-    life = Life(tmp_path_factory.mktemp("undisturbed"), file)
-    try:
-        return life.undisturbed(faults.STEPS), outcome(life.study)
-    finally:
-        life.end()
+    """The steps' seconds and the outcome, with a warm cache or an empty one. Each is run once."""
+
+    @functools.cache
+    def live(cold):
+        life = Life(tmp_path_factory.mktemp("undisturbed"), file)
+        try:
+            return life.undisturbed(faults.STEPS_WITH_CONVERSION if cold else faults.STEPS), outcome(
+                life.study
+            )
+        finally:
+            life.end()
+
+    return live
 
 
 @pytest.fixture
@@ -41,20 +50,18 @@ def life(tmp_path, file):
 
 
 def test_a_few_random_kills_change_nothing(undisturbed, life):
-    seconds, expected = undisturbed
+    seconds, expected = undisturbed(cold=False)
     assert life.disturbed(seconds, seed=0, tries=1)
     assert_same(outcome(life.study), expected)
 
 
 @pytest.mark.slow
 def test_fifty_random_kills_change_nothing(undisturbed, life):
-    seconds, expected = undisturbed
-    converting = life.undisturbed(faults.STEPS_WITH_CONVERSION)
     hits = []
     for seed in itertools.count(1):
         life.end()
-        life.env = {}
-        hits += life.disturbed(converting if seed <= 2 else seconds, seed, tries=3)
+        seconds, expected = undisturbed(cold=seed == 1)
+        hits += life.disturbed(seconds, seed, tries=3)
         assert_same(outcome(life.study), expected)
         steps, kinds = (Counter(column) for column in zip(*hits, strict=True))
         print(f"After {seed} studies: {len(hits)} kills, {dict(steps)}, {dict(kinds)}")
@@ -80,6 +87,7 @@ def filled(folder):
     ids=["warm", "cold"],
 )
 def test_a_full_disk_is_named_and_costs_nothing(undisturbed, life, steps):
+    _, expected = undisturbed(cold="convert" in steps)
     if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=300m", "tmpfs", life.folder]).returncode:
         pytest.skip("needs the right to mount a small tmpfs")
     try:
@@ -91,7 +99,7 @@ def test_a_full_disk_is_named_and_costs_nothing(undisturbed, life, steps):
             assert command.returncode or step in ("fit", "upgrade", "refresh"), step
             assert not command.returncode or "space" in said, said
             tools.finish(life.start(step))
-        assert_same(outcome(life.study), undisturbed[1])
+        assert_same(outcome(life.study), expected)
     finally:
         life.end()
         subprocess.run(["umount", "--lazy", life.folder], check=True)
@@ -119,4 +127,4 @@ def test_loads_embedding_refreshes_and_readers_work_at_once(undisturbed, study, 
 
     study.embed()
     study.fit(factors=4, activate=True)
-    assert_same(outcome(study), undisturbed[1])
+    assert_same(outcome(study), undisturbed(cold=False)[1])
