@@ -137,7 +137,7 @@ def _height(panel: Panel) -> float:
 
 
 def _place(figure: Figure, panel: Panel, x: float, top: float) -> None:
-    labels = [shortened(row) for row in panel.rows]
+    labels = [_shortened(row) for row in panel.rows]
     left = max(map(_width, labels)) + 0.16 if labels else 0.68
     bottom = top - _height(panel) + panel.below
     width, height = figure.get_size_inches()
@@ -145,13 +145,18 @@ def _place(figure: Figure, panel: Panel, x: float, top: float) -> None:
     axes = figure.add_axes(((x + left) / width, bottom / height, *size))
     # Bold text at 9 points is about this much wider than the labels.
     _write(
-        figure, x + 0.08, top - 0.06, shortened(panel.title, (panel.width - 0.2) / 1.3), size=9, weight="bold"
+        figure,
+        x + 0.08,
+        top - 0.06,
+        _shortened(panel.title, (panel.width - 0.2) / 1.3),
+        size=9,
+        weight="bold",
     )
     _write(
         figure,
         x + 0.08,
         top - 0.06 - LINE * bool(panel.title),
-        shortened(panel.subtitle, panel.width - 0.2),
+        _shortened(panel.subtitle, panel.width - 0.2),
         color=MUTED,
     )
     # Labels at fixed places spare matplotlib from measuring every tick.
@@ -170,7 +175,7 @@ def _place(figure: Figure, panel: Panel, x: float, top: float) -> None:
 def _legend(figure: Figure, keys: Sequence[Key], top: float, columns: int) -> None:
     figure.legend(
         [Line2D([], [], **key.look) for key in keys],
-        [literal(shortened(key.label, figure.get_figwidth() - 0.7)) for key in keys],
+        [literal(_shortened(key.label, figure.get_figwidth() - 0.7)) for key in keys],
         loc="upper left",
         bbox_to_anchor=(0, top / figure.get_figheight()),
         ncols=columns,
@@ -192,7 +197,7 @@ def _write(figure: Figure, x: float, top: float, text: str, **look: Any) -> None
         figure.text(x / figure.get_figwidth(), top / figure.get_figheight(), literal(text), va="top", **look)
 
 
-def shortened(text: str, inches: float = WIDEST_LABEL) -> str:
+def _shortened(text: str, inches: float = WIDEST_LABEL) -> str:
     """The text, with its middle cut out if it is too wide. Similar names tend to differ at their ends."""
     text = short = words.name(text)
     keep = len(text)

@@ -112,26 +112,30 @@ def _replication(model: Model) -> Block:
         table.rename(columns={"name": "factor"}).assign(threshold=threshold),
         [Key("Replicates", plots.BLUE, "s", "none"), Key("Does not", plots.ORANGE, "s", "none")],
     )
-    items = {item.item_id: item for item in model.items}
     rows = [
         [
-            words.name(factor.name),
+            _with_topic(factor, model),
             _verdict(factor),
             factor.scored_by,
-            words.name(
-                "; ".join(dict.fromkeys(items[id].scale for id in factor.top_items if id in items)), 200
-            ),
             words.number(factor.congruence),
             words.number(factor.stability),
         ]
         for factor in model.factors
     ]
-    titles = ["Factor", "Replicates", "Scored by", "Scales of its top items", "Congruence", "Stability"]
+    titles = ["Factor", "Replicates", "Scored by", "Congruence", "Stability"]
     note = (
         "Stability is the mean congruence between fits on two halves of the authors. Under 0.85 is unstable."
     )
-    numbers = Table("factors", "How far to trust each factor", titles, rows, words=4, note=note)
+    numbers = Table("factors", "How far to trust each factor", titles, rows, words=3, note=note)
     return Block(lead.strip(), heading, charts=[chart], tables=[numbers])
+
+
+def _with_topic(factor: Factor, model: Model) -> str:
+    """A factor's name and, if it is none of the paper's, the scales of its top items."""
+    if factor.name == factor.paper_factor:
+        return words.name(factor.name)
+    scales = dict.fromkeys(item.scale for item in model.items if item.item_id in factor.top_items)
+    return words.name(f"{factor.name} (top items: {'; '.join(scales)})", 300)
 
 
 def _verdict(factor: Factor) -> str:

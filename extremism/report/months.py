@@ -8,7 +8,8 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from extremism.report import plots, words
 from extremism.report.parts import Block, Chart, Key, Panel, Section, Table
-from extremism.report.profiles import INTERVALS, RESEMBLANCE, SCORE, SMALL, without_scores
+from extremism.report.profiles import ADJUSTED, INTERVALS, RESEMBLANCE, SCORE, SMALL, without_scores
+from extremism.stats.intervals import with_intervals
 from extremism.store.reporting import Facts
 
 TABLE_ROWS = 240
@@ -19,7 +20,7 @@ def section(facts: Facts) -> Section:
     scores, level = facts.months, facts.levels["corpus_month"]
     if scores.empty:
         return Section("months", "Month by month", [without_scores(facts, level, "date")])
-    scores = scores.assign(month=pd.to_datetime(scores.month))
+    scores = with_intervals(scores).assign(month=pd.to_datetime(scores.month))
     months = pd.date_range(scores.month.min(), scores.month.max(), freq="MS")
     names = list(scores.groupby("name").posts.sum().sort_values(ascending=False, kind="stable").index)
     keys = plots.keys(names)
@@ -49,7 +50,10 @@ def section(facts: Facts) -> Section:
         data.loc[sizes.index, ["corpus", "month", "posts", "authors", "eligible", "coverage"]],
         keys,
     )
-    span = plots.limits(scores, "mean")
+    # The few widest bands may run off the scale, which would otherwise flatten every line.
+    span = plots.limits(
+        scores.assign(ci_low=scores.ci_low.quantile(0.02), ci_high=scores.ci_high.quantile(0.98)), "mean"
+    )
     panels = [
         Panel(str(factor), partial(_scores, lines(rows), span, months), y_label=SCORE, below=0.32)
         for factor, rows in scores.groupby("factor", sort=False)
@@ -63,7 +67,7 @@ def section(facts: Facts) -> Section:
 
 
 def _coverage(lines: Lines, column: str, months: pd.DatetimeIndex, axes: Axes) -> None:
-    for key, rows in lines:
+    for key, rows in reversed(lines):
         plots.series(rows, "month", column, key, axes, band=False)
     top = max(1, *(rows[column].max() for _, rows in lines))
     plots.vertical_scale((0, 1.08 * top), None, axes)
@@ -76,7 +80,7 @@ def _coverage(lines: Lines, column: str, months: pd.DatetimeIndex, axes: Axes) -
 
 
 def _scores(lines: Lines, span: plots.Limits, months: pd.DatetimeIndex, axes: Axes) -> None:
-    for key, rows in lines:
+    for key, rows in reversed(lines):
         plots.series(rows, "month", "mean", key, axes)
     plots.vertical_scale(span, 0, axes)
     plots.month_scale(months, axes)
@@ -94,23 +98,19 @@ def _lead(scores: pd.DataFrame, sizes: pd.DataFrame) -> str:
     )
     groups = scores.groupby(["name", "factor"], sort=False)
     start, end = groups.first(), groups.last()
-    several = end.month > start.month
-    gap = pd.concat([end.ci_low - start.ci_high, start.ci_low - end.ci_high], axis=1).max(axis=1)[several]
+    wide_start, wide_end = (with_intervals(ends, 2 * len(ends)) for ends in (start, end))
+    moves = [wide_end.ci_low - wide_start.ci_high, wide_start.ci_low - wide_end.ci_high]
+    gap = pd.concat(moves, axis=1).max(axis=1)[end.month > start.month]
     if gap.empty:
         return f"{shown} No corpus has two of them, so no change can be seen."
     if not (gap > 0).any():
-        return (
-            f"{shown} No corpus clearly changed between its first and last month: on every factor, the 95% "
-            "intervals overlap."
-        )
+        return f"{shown} No corpus clearly changed between its first and last month, {ADJUSTED}."
     name, factor = clearest = gap.idxmax()
     a, b = start.loc[clearest], end.loc[clearest]
     return (
-        f"{shown} Between a corpus's first and last month, {(gap > 0).sum()} of {len(gap)} scores moved far "
-        "enough "
-        "that the intervals do not overlap, without adjusting for the number of comparisons. The clearest is "
-        f"{words.name(factor)} in {words.name(name)}, from {words.score(a['mean'])} ({words.interval(a)}) to "
-        f"{words.score(b['mean'])} ({words.interval(b)})."
+        f"{shown} Between a corpus's first and last month, {(gap > 0).sum()} of {len(gap)} scores clearly changed, "
+        f"{ADJUSTED}. The clearest is {words.name(factor)} in {words.name(name)}, from {a.month:%B %Y} "
+        f"({words.estimate(a['mean'], a)}) to {b.month:%B %Y} ({words.estimate(b['mean'], b)})."
     )
 
 

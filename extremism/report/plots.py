@@ -1,6 +1,8 @@
 """The few kinds of plot that the report uses. Each takes its data and then the axes to draw on."""
 
+import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ from matplotlib.colors import Normalize
 from matplotlib.ticker import MaxNLocator
 
 from extremism.report import words
-from extremism.report.drawing import INK, MUTED, literal, shortened
+from extremism.report.drawing import INK, MUTED, literal
 from extremism.report.parts import Key
 
 # Okabe and Ito's palette, which stays distinct under colour blindness. Markers repeat it for grey print.
@@ -71,7 +73,8 @@ def series(table: pd.DataFrame, x: str, y: str, key: Key, axes: Axes, band: bool
     alone = known & ~known.shift(1, fill_value=False) & ~known.shift(-1, fill_value=False)
     # On a long line, a dozen markers are enough to tell it from the others.
     marked = alone | (np.arange(len(table)) % max(1, len(table) // 12) == 0)
-    axes.plot(table[x], table[y], markevery=marked.to_numpy(), **key.look)
+    slim: dict[str, Any] = {"linewidth": 0.8, "markersize": 2.2} if len(table) > 36 else {}
+    axes.plot(table[x], table[y], markevery=marked.to_numpy(), **key.look, **slim)
     if band:
         axes.fill_between(table[x], table.ci_low, table.ci_high, color=key.colour, alpha=0.14, linewidth=0)
         if alone.any():
@@ -110,7 +113,10 @@ def heat_map(table: pd.DataFrame, axes: Axes) -> None:
     axes.pcolormesh(*edges, shades(table.to_numpy()), edgecolors="white", linewidth=0.5)
     for (row, column), value in np.ndenumerate(table.to_numpy()):
         axes.text(column, row, words.score(value), ha="center", va="center_baseline", size=7)
-    labels = [literal(shortened(factor)) for factor in table.columns]
-    axes.set_xticks(range(len(labels)), labels, rotation=90, color=INK)
+    labels = [
+        literal(textwrap.fill(words.name(factor), 13, max_lines=3, placeholder="…"))
+        for factor in table.columns
+    ]
+    axes.set_xticks(range(len(labels)), labels, size=7, color=INK)
     axes.tick_params("x", length=0)
     axes.spines["bottom"].set_visible(False)

@@ -7,11 +7,13 @@ from matplotlib.colors import to_hex
 
 from extremism.report import plots, words
 from extremism.report.parts import Block, Cell, Chart, Panel, Section, Table
+from extremism.stats.intervals import with_intervals
 from extremism.store.reporting import Facts, Level
 
-PROFILES, HEAT_ROWS = 12, 30
+PROFILES, HEAT_ROWS, TABLE_ROWS = 12, 30, 200
+ADJUSTED = "allowing for the number of comparisons"
 SCORE = "Mean score (SD)"
-INTERVALS = "95% intervals, clustered by author"
+INTERVALS = "95% intervals, clustered by author where one is known"
 RESEMBLANCE = (
     "Scores are resemblance to questionnaire items, in standard deviations (SD) of the model's reference "
     "sample."
@@ -21,11 +23,12 @@ NOUNS = {"corpus": "corpora", "forum": "forums"}
 
 
 def corpora(facts: Facts) -> Section:
-    scores, level = facts.corpora, facts.levels["corpus"]
-    if scores.empty:
+    level = facts.levels["corpus"]
+    if facts.corpora.empty:
         return Section("corpora", "Corpus profiles", [without_scores(facts, level, "corpus")])
+    scores = _largest(facts.corpora, TABLE_ROWS)
     block = Block(
-        _contrast(scores, "corpus"),
+        _contrast(scores, "corpus", level.shown_cells),
         notes=[*_left_out(level, "corpus", scores), *_unknown_authors(scores, "corpus")],
         charts=[profiles(scores, "corpus")],
         tables=[_numbers(scores, "corpus")],
@@ -34,20 +37,16 @@ def corpora(facts: Facts) -> Section:
 
 
 def forums(facts: Facts) -> Section:
-    scores, level = facts.forums, facts.levels["forum"]
-    if scores.empty:
+    level = facts.levels["forum"]
+    if facts.forums.empty:
         return Section("forums", "Forum profiles", [without_scores(facts, level, "forum")])
-    largest = _largest(scores, HEAT_ROWS)
+    scores, largest = _largest(facts.forums, TABLE_ROWS), _largest(facts.forums, HEAT_ROWS)
     chart, table = _heat_map(largest, level)
     block = Block(
         _contrast(largest, "forum", level.shown_cells),
         notes=[*_left_out(level, "forum", scores), *_unknown_authors(largest, "forum")],
         charts=[profiles(scores, "forum"), chart],
-        tables=[
-            table,
-            *([_leaders(facts.leaders, level)] if level.shown_cells > 1 else []),
-            _numbers(scores, "forum"),
-        ],
+        tables=[table, *_leaders(facts.forums, level), _numbers(scores, "forum")],
     )
     return Section("forums", "Forum profiles", [block])
 
@@ -90,7 +89,7 @@ def profiles(scores: pd.DataFrame, field: str) -> Chart:
 
 
 def _largest(scores: pd.DataFrame, most: int) -> pd.DataFrame:
-    return scores[scores.name.isin(scores.name.unique()[:most])]
+    return with_intervals(scores[scores.name.isin(scores.name.unique()[:most])])
 
 
 def _data(scores: pd.DataFrame, field: str) -> pd.DataFrame:
@@ -104,41 +103,37 @@ def _size(row: pd.Series) -> str:
     return f"{posts}, {words.count(row.authors, 'known author') if row.authors else 'authors unknown'}"
 
 
-def _contrast(scores: pd.DataFrame, field: str, among: int = 0) -> str:
-    """The widest gap between two groups, judged by the space between their intervals."""
+def _contrast(scores: pd.DataFrame, field: str, among: int) -> str:
+    """The widest gap between two groups, judged by the space between their adjusted intervals."""
     groups = scores.name.nunique()
     if groups == 1:
         return _alone(scores, field)
-    by_factor = scores.groupby("factor", sort=False)
+    by_factor = with_intervals(scores, len(scores)).groupby("factor", sort=False)
     gaps = by_factor.ci_low.max() - by_factor.ci_high.min()
     which = f"the {groups} {'largest ' if among > groups else ''}{NOUNS[field]}"
     if not (gaps > 0).any():
-        return f"No factor clearly separates {which}: on each, all their 95% intervals overlap."
+        return f"No factor clearly separates {which}, {ADJUSTED}."
     rows = by_factor.get_group(gaps.idxmax())
-    high, low = rows.loc[rows.ci_low.idxmax()], rows.loc[rows.ci_high.idxmin()]
+    high, low = scores.loc[rows.ci_low.idxmax()], scores.loc[rows.ci_high.idxmin()]
     return (
-        f"{which.capitalize()} differ most clearly on {words.name(high.factor)}, from "
-        f"{words.name(low['name'])} "
+        f"{which.capitalize()} differ most clearly on {words.name(high.factor)}, from {words.name(low['name'])} "
         f"({words.estimate(low['mean'], low)}) to {words.name(high['name'])} "
-        f"({words.estimate(high['mean'], high)}). "
-        f"On {(gaps > 0).sum()} of {words.count(len(gaps), 'factor')}, at least two have intervals that do "
-        "not "
-        "overlap, without adjusting for the number of comparisons."
+        f"({words.estimate(high['mean'], high)}). At least two clearly differ on {(gaps > 0).sum()} of "
+        f"{words.count(len(gaps), 'factor')}, {ADJUSTED}."
     )
 
 
 def _alone(scores: pd.DataFrame, field: str) -> str:
-    top = scores.loc[scores["mean"].idxmax()]
-    subject, above, below = f"The {field} {words.name(top['name'])}", scores.ci_low > 0, scores.ci_high < 0
+    top, wide = scores.loc[scores["mean"].idxmax()], with_intervals(scores, len(scores))
+    subject, above, below = f"The {field} {words.name(top['name'])}", wide.ci_low > 0, wide.ci_high < 0
     if not (above | below).any():
         return (
-            f"{subject} does not clearly differ from the reference mean: every 95% interval includes 0. "
+            f"{subject} does not clearly differ from the reference mean on any factor, {ADJUSTED}. "
             "That is to be expected if the model was fitted on these same posts."
         )
     return (
-        f"{subject} is clearly above the reference mean on {above.sum()} of "
-        f"{words.count(len(scores), 'factor')} and "
-        f"below it on {below.sum()}. Its highest score is on {words.name(top.factor)} "
+        f"{subject} is clearly above the reference mean on {above.sum()} of {words.count(len(scores), 'factor')} "
+        f"and below it on {below.sum()}, {ADJUSTED}. Its highest score is on {words.name(top.factor)} "
         f"({words.estimate(top['mean'], top)})."
     )
 
@@ -180,7 +175,11 @@ def _numbers(scores: pd.DataFrame, field: str) -> Table:
     return Table(f"{field}_scores", f"Means and 95% intervals per {field}", columns, rows, folded=True)
 
 
-def _leaders(leaders: pd.DataFrame, level: Level) -> Table:
+def _leaders(scores: pd.DataFrame, level: Level) -> list[Table]:
+    """Among thousands of forums the highest mean is mostly luck, and naming that forum would wrong it."""
+    if level.shown_cells < 2:
+        return []
+    lowest = with_intervals(scores, len(scores)).ci_low
     rows = [
         [
             words.name(row.factor),
@@ -188,21 +187,20 @@ def _leaders(leaders: pd.DataFrame, level: Level) -> Table:
             words.estimate_cell(row.mean, row),
             words.authors(row.authors),
         ]
-        if row.ci_low > 0
-        else [words.name(row.factor), "(none is clearly above the reference mean)", "", ""]
-        for row in leaders.itertuples()
+        if lowest[row.Index] > 0
+        else [words.name(row.factor), "(none clearly)", "", ""]
+        for row in with_intervals(scores.loc[lowest.groupby(scores.factor, sort=False).idxmax()]).itertuples()
     ]
     note = (
-        f"Chosen among {level.shown_cells:,} forums by the lower end of the interval, so that a small forum's "
-        "luck "
-        "counts for less. The highest of many still tends to be an overestimate, and a forum that argues "
-        "against "
-        "a view can resemble it as much as one that holds it."
+        f"Of {level.shown_cells:,} forums, the one most clearly above the reference mean, {ADJUSTED}. A forum that "
+        "argues against a view can resemble it as much as one that holds it."
     )
     columns = ["Factor", "Forum", "Mean, 95% interval", "Authors"]
-    return Table(
-        "leaders", "The forum that most clearly resembles each factor", columns, rows, words=2, note=note
-    )
+    return [
+        Table(
+            "leaders", "The forum that most clearly resembles each factor", columns, rows, words=2, note=note
+        )
+    ]
 
 
 def _heat_map(scores: pd.DataFrame, level: Level) -> tuple[Chart, Table]:
@@ -215,8 +213,8 @@ def _heat_map(scores: pd.DataFrame, level: Level) -> tuple[Chart, Table]:
     )
     if (scores.coverage < 1).any():
         caption += " Not every post is embedded yet."
-    width = 2.6 + 0.45 * means.shape[1]
-    panel = Panel("", partial(plots.heat_map, means), rows=list(means.index), width=width, below=1.85)
+    width = 2 + 0.76 * means.shape[1]
+    panel = Panel("", partial(plots.heat_map, means), rows=list(means.index), width=width, below=0.45)
     rows = [
         [words.name(name), *(Cell(words.score(v), background=to_hex(c)) for v, c in zip(*row, strict=True))]
         for name, *row in zip(means.index, means.to_numpy(), plots.shades(means.to_numpy()), strict=True)

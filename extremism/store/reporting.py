@@ -14,7 +14,7 @@ from extremism.store import models, results, settings
 from extremism.store.queries import frame, query
 
 # What a page can hold, whatever the size of the study.
-MOST_CELLS, MOST_LINES, MOST_ANALYSES = 200, 6, 6
+MOST_LINES, MOST_ANALYSES = 6, 6
 SHOWN_TABLES = {"compare": ["differences"], "forecast": ["auc"], "trajectory": ["curves", "change"]}
 
 
@@ -62,7 +62,6 @@ class Facts:
     levels: dict[str, Level]
     corpora: pd.DataFrame
     forums: pd.DataFrame
-    leaders: pd.DataFrame
     months: pd.DataFrame
     analyses: list[Analysis]
     validations: pd.DataFrame
@@ -78,9 +77,8 @@ def read(conn: psycopg.Connection) -> Facts:
     def rows(name: str) -> list[dict[str, Any]]:
         return conn.cursor(row_factory=dict_row).execute(query(name)).fetchall()
 
-    def scores(level: str, names: list[str] | None = None, most: int | None = MOST_CELLS) -> pd.DataFrame:
-        table = frame(conn, query("report_scores"), {"level": level, "names": names, "most": most})
-        return table.astype(dict.fromkeys(["mean", "ci_low", "ci_high"], float))
+    def scores(level: str, names: list[str] | None = None) -> pd.DataFrame:
+        return frame(conn, query("report_scores"), {"level": level, "names": names}).astype({"se": float})
 
     with conn.transaction():
         conn.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = off")
@@ -96,8 +94,7 @@ def read(conn: psycopg.Connection) -> Facts:
             levels=defaultdict(Level, {row.pop("level"): Level(**row) for row in rows("report_levels")}),
             corpora=scores("corpus"),
             forums=scores("forum"),
-            leaders=frame(conn, query("report_leaders")),
-            months=scores("corpus_month", [name for (name,) in lines], None),
+            months=scores("corpus_month", [name for (name,) in lines]),
             analyses=_with_tables(conn, [Analysis(**row) for row in rows("report_analyses")]),
             validations=frame(conn, query("report_validations")),
             denial=frame(conn, "SELECT * FROM denial_checks WHERE active").drop(columns=["model", "active"]),

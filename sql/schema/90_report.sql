@@ -5,11 +5,6 @@ CREATE FUNCTION extremism_derived.reportable(authors bigint, posts bigint) RETUR
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN authors >= 5 OR authors = 0 AND posts >= 20;
 
--- Half the width of a mean's 95% interval. Known authors are a lower bound on its clusters, so it errs on the wide side.
-CREATE FUNCTION extremism_derived.margin(se double precision, authors bigint, posts bigint) RETURNS double precision
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN se * extremism_derived.t_975(CASE authors WHEN 0 THEN posts ELSE authors END - 1);
-
 -- One row per forum or corpus cell that may be shown. A profile forum, u_name, is one person's page.
 CREATE VIEW extremism_derived.report_cells AS
 SELECT level, name, month, posts, authors, coverage

@@ -1,5 +1,6 @@
 """The page in a browser, the figures, and reports of studies that have little to show."""
 
+import random
 import re
 import shutil
 from xml.etree import ElementTree
@@ -13,7 +14,7 @@ from playwright.sync_api import sync_playwright
 
 from extremism.report import drawing, words
 from extremism.report.parts import Panel
-from tests.report.material import HOSTILE, Page, forum
+from tests.report.material import HOSTILE, PLAIN, Page, forum
 
 FIGURES = {
     "filters", "corpus_profiles", "forum_profiles", "forum_heat_map", "coverage_by_month", "scores_by_month",
@@ -121,13 +122,17 @@ def test_posts_with_only_text_still_give_a_report(copy_study, demo, cli, tmp_pat
     assert "--column created_at=" in text["months"]
 
 
-def test_many_forums_do_not_grow_the_page(copy_study, demo, report_of):
+def test_many_forums_neither_grow_the_page_nor_give_findings_by_chance(copy_study, demo, report_of):
     study = copy_study(demo)
-    study.ingest(pd.concat(forum(f"forum_{n}", 5, 5) for n in range(250)))
+    study.sql("UPDATE extremism_data.posts SET forum = NULL")
+    posts = pd.concat(forum(f"forum_{n}", 5, 5) for n in range(250))
+    study.ingest(posts.assign(text=random.Random(0).choices([post["text"] for post in PLAIN], k=len(posts))))
     study.embed()
     page = report_of(study)
     assert (len(page.tables["heat_map"]), len(page.tables["forum_scores"])) == (30, 200)
-    assert "the 200 largest of the 256 forums" in page.text["forums"]
+    assert "the 200 largest of the 250 forums" in page.text["forums"]
+    assert "No factor clearly separates" in page.text["forums"]
+    assert {row["Forum"] for row in page.tables["leaders"]} == {"(none clearly)"}
 
 
 @pytest.mark.parametrize(

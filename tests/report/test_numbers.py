@@ -12,8 +12,8 @@ from tests.report.material import DEMO, numbers
 
 
 def shown(*values):
-    """Equal once rounded to two decimals, allowing for the series that stands in for Student's t."""
-    return pytest.approx(list(values), abs=0.0055)
+    """Equal once rounded to two decimals."""
+    return pytest.approx(list(values), abs=0.00501)
 
 
 def mean_and_interval(row):
@@ -48,8 +48,9 @@ def test_the_heat_map_and_its_leaders_equal_the_view(full, page):
     for row in rows:
         for factor in row.keys() - {"Forum"}:
             assert numbers(row[factor]) == shown(view["mean"][row["Forum"], factor])
-    view = view.query("authors >= 5 and not forum.str.startswith('u_')")
-    lowest = view["mean"] - stats.t.ppf(0.975, view.authors - 1) * view.se
+    view = view.query("(authors >= 5 or authors == 0 and posts >= 20) and not forum.str.startswith('u_')")
+    clusters = view.authors.where(view.authors > 0, view.posts)
+    lowest = view["mean"] - stats.t.ppf(1 - 0.025 / len(view), clusters - 1) * view.se
     named = [row for row in page.tables["leaders"] if row["Authors"]]
     assert named
     for row in named:
