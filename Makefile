@@ -36,6 +36,7 @@ lint: install
 # Regenerate the pages that are written from the code.
 docs: install
 	$(BIN)/python -m scripts.reference
+	$(BIN)/python scripts/schema_docs.py
 
 .venv/peers: .venv/installed benchmarks/peers.txt
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --requirement benchmarks/peers.txt
