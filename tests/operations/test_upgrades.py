@@ -1,10 +1,15 @@
 """Schema upgrades: automatic, whole or not at all, and gentle with what analysts made."""
 
+import gzip
+import subprocess
+
 import pytest
 
-from extremism import ExtremismError
-from extremism.store import additions, schema
-from tests.operations.tools import rows
+from extremism import ExtremismError, Study, __version__
+from extremism.store import additions, binaries, schema
+from scripts.store_format import FOLDER
+from tests.operations.tools import POSTS, rows
+from tests.support import SMALL_ENCODER, write_posts
 
 NEW_VIEW = "CREATE OR REPLACE VIEW public.novelty AS SELECT extremism_derived.month_of(now()) AS month;"
 
@@ -85,3 +90,36 @@ def test_older_code_refuses_a_newer_study(study, release, older):
     release(**older)
     with pytest.raises(ExtremismError, match="by a newer extremism"):
         study.status()
+
+
+def test_this_release_has_stored_a_study():
+    assert (FOLDER / f"{__version__}.sql.gz").exists(), "run python -m scripts.store_format"
+
+
+@pytest.mark.parametrize("stored", sorted(FOLDER.glob("*.sql.gz")), ids=lambda path: path.name)
+def test_a_study_of_each_release_opens_with_its_scores_and_goes_on(home, stored, release, tmp_path):
+    study = Study(stored.name, home=home, encoder=SMALL_ENCODER)
+    psql = [binaries.program("psql"), "-Xq1", "--set=ON_ERROR_STOP=1", study._url()]
+    subprocess.run(psql, input=gzip.decompress(stored.read_bytes()), check=True, stdout=subprocess.DEVNULL)
+    release()  # So that today's study is upgraded too.
+
+    scores = study.sql(
+        "SELECT old.score AS old, new.score FROM stored_scores old FULL JOIN post_scores new USING (post_id, factor)"
+    )
+    assert len(scores) > 0
+    assert scores["score"].tolist() == pytest.approx(scores["old"].tolist())
+    assert len(study.sql("TABLE analysts_view")) > 0
+    assert len(study.sql("SET ROLE pg_monitor; TABLE posts")) > 0
+
+    study.run(write_posts(tmp_path / "posts.jsonl", POSTS[:30]))
+    expected = {post["id"] for post in POSTS[:30] if post["author"] != "demo_user_01"}
+    assert sorted(study.sql("SELECT source_id FROM extremism_data.posts")["source_id"]) == sorted(expected)
+    # A migration that was edited after its release would leave the two apart.
+    assert columns(study) == columns(Study("empty", home=home))
+
+
+def columns(study):
+    return study.sql(
+        "SELECT table_name, column_name, udt_name, is_nullable FROM information_schema.columns "
+        "WHERE table_schema = 'extremism_data' ORDER BY 1, 2"
+    ).to_dict("records")
