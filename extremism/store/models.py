@@ -12,6 +12,8 @@ from extremism.store import aggregates, items
 from extremism.store.connection import lock
 from extremism.store.queries import value
 
+NO_MODEL = "No model is active. Fit one with `extremism fit --activate`."
+
 
 def adopt_encoder(conn: psycopg.Connection, name: str, revision: str) -> None:
     """Call in a transaction when a study is created, or changes encoder before its first embedding.
@@ -68,7 +70,7 @@ def unused_built_ins(conn: psycopg.Connection) -> dict[str, Model]:
 def load(conn: psycopg.Connection, name: str | None) -> Model:
     """A model of the study or a version of the built-in one. Without a name, the active model."""
     if name is None and (name := active(conn)) is None:
-        raise ExtremismError("No model is active. Fit one with `extremism fit --activate`.")
+        raise ExtremismError(NO_MODEL)
     if document := value(conn, "SELECT document::text FROM extremism_data.models WHERE name = %s", [name]):
         return msgspec.json.decode(document, type=Model)
     if name in (unused := unused_built_ins(conn)):

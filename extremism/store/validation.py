@@ -11,6 +11,8 @@ from extremism.errors import ExtremismError
 from extremism.stats.validation import Agreement, Denial
 from extremism.store.connection import lock
 from extremism.store.filters import Filters
+from extremism.store.fitting import NO_POSTS
+from extremism.store.models import NO_MODEL
 from extremism.store.queries import query, value
 
 
@@ -30,7 +32,9 @@ class Scorer:
             " ORDER BY position"
         ).fetchall()
         if not rows:
-            raise ExtremismError("No model is active. Fit one with `extremism fit --activate`.")
+            raise ExtremismError(NO_MODEL)
+        if rows[0][2] is None:
+            raise ExtremismError(NO_POSTS)
         ids, factors, weights, intercepts = zip(*rows, strict=True)
         return cls(ids[0], list(factors), np.array(weights), np.array(intercepts))
 

@@ -29,7 +29,7 @@ class Validating(Base):
         self,
         label: str | None = None,
         *,
-        positive: str | None = None,
+        positive: str | float | None = None,
         codes: str | os.PathLike[str] | None = None,
         seed: int = 0,
         **filters: Unpack[Options],
@@ -63,7 +63,7 @@ class Validating(Base):
                 label = f"{label} in {Path(codes).name}"
                 if missing := len(given) - len(posts.labels):
                     log.warning("%d coded posts are not among the selected, scored posts.", missing)
-            values = stats.code(posts.labels, positive)
+            values = stats.code(posts.labels, None if positive is None else str(positive))
             results = stats.against_label(
                 values, scorer.factors, posts.scores, posts.words, posts.authors, seed
             )

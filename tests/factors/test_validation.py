@@ -152,3 +152,8 @@ def test_statements_are_not_applied_to_factors_that_earned_no_name(fitted):
     fitted.fit(scale="General Extremist", activate=True)
     with pytest.raises(ExtremismError, match="has none of them"):
         fitted.validate()
+
+
+def test_a_study_with_no_scores_says_to_embed_first(copy_study):
+    with pytest.raises(ExtremismError, match="extremism embed"):
+        copy_study(encoder=None).validate_sample()
