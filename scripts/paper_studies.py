@@ -2,7 +2,7 @@
 
     python -m scripts.paper_studies CORPORA_FOLDER
 
-The first run embeds about 10,000 posts into the studies `college` and `political`. Later runs take under a minute.
+The first run embeds several thousand posts into the studies `college` and `political`. Later runs take under a minute.
 """
 
 import logging
@@ -16,6 +16,7 @@ from extremism import Study, tables
 from scripts import reference_sample
 
 FORECAST_CASES, TRAJECTORY_CASES = 90, 40
+FORUMS = ("Anarchism", "Conservative")
 
 
 def show(title: str, table: pd.DataFrame) -> None:
@@ -38,12 +39,13 @@ def college(folder: Path) -> None:
 
 def political(folder: Path) -> None:
     study = Study("political")
-    posts = [post for post in reference_sample.select(folder)[0] if post["corpus"] == "political"]
+    sample = reference_sample.select(folder)[0]
+    posts = [post for post in sample if post["corpus"] == "political" and post["forum"] in FORUMS]
     with tempfile.TemporaryDirectory() as scratch:
         study.ingest(reference_sample.write(posts, Path(scratch) / "political.jsonl"))
     study.embed()
     for protocol in ("sound", "paper"):
-        show(f"Compare, {protocol}", study.compare("forum", "Anarchism", "Conservative", protocol=protocol))
+        show(f"Compare, {protocol}", study.compare("forum", *FORUMS, protocol=protocol))
 
 
 if __name__ == "__main__":
