@@ -19,7 +19,6 @@ from extremism.encoders.pytorch import TorchEncoder
 log = logging.getLogger(__name__)
 
 LEAST_CORRELATION = 0.999
-CHECK_TEXTS = 64
 # ONNX keeps a model in memory as one message of under 2 GB.
 MOST_PARAMETERS = 700_000_000
 
@@ -40,12 +39,14 @@ def convert(model: SentenceTransformer, item_vectors: np.ndarray, folder: Path) 
     tokenizer.enable_truncation(model.max_seq_length)
     tokenizer.save(str(folder / "tokenizer.json"))
 
-    lines = data.DEMO.read_text(encoding="utf-8").splitlines()
-    texts = [json.loads(line)["text"] for line in lines[:: max(1, len(lines) // CHECK_TEXTS)]]
-    exact, fast = (
-        encoder.encode(texts) @ item_vectors.T for encoder in (TorchEncoder(model), Int8Encoder(folder))
-    )
-    lowest = np.min([np.corrcoef(a, b)[0, 1] for a, b in zip(exact.T, fast.T, strict=True)])
+    texts = [json.loads(line)["text"] for line in data.DEMO.read_text(encoding="utf-8").splitlines()]
+    both = TorchEncoder(model), Int8Encoder(folder)
+    # The lowest of many correlations comes out too low in a small sample, so a miss there is not final.
+    for sample in (texts[::4], texts):
+        exact, fast = (encoder.encode(sample) @ item_vectors.T for encoder in both)
+        lowest = np.min([np.corrcoef(a, b)[0, 1] for a, b in zip(exact.T, fast.T, strict=True)])
+        if lowest >= LEAST_CORRELATION:
+            break
     if lowest >= LEAST_CORRELATION:
         log.info("In int8 every item tracks float32 at r = %.4f or better.", lowest)
     else:

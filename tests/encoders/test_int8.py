@@ -27,7 +27,7 @@ def int8(spec):
 def test_int8_tracks_sentence_transformers_on_every_item(int8):
     from sentence_transformers import SentenceTransformer
 
-    texts = demo_texts()[1::3]
+    texts = demo_texts()
     model = SentenceTransformer(SMALL_ENCODER, device="cpu")
     items = model.encode([item.text for item in data.items()], normalize_embeddings=True)
     exact, fast = model.encode(texts, normalize_embeddings=True) @ items.T, int8.encode(texts) @ items.T
