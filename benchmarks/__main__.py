@@ -21,6 +21,7 @@ NAMES = (
     "fit",
     "forecast",
     "report",
+    "operations",
     "changes",
 )
 

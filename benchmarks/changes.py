@@ -12,19 +12,15 @@ SCALE = "item_id,scale,text,reverse_keyed\n" + "".join(
 
 
 def run(posts: int) -> Iterator[Result]:
-    study, scale, backup = large_study(posts), RESULTS / "scale.csv", RESULTS / "backup.zip"
+    study, scale = large_study(posts), RESULTS / "scale.csv"
     scale.write_text(SCALE)
     try:
         yield from fill(study, posts, posts_file(posts // 100, first=posts), ", 1% more")
         for name, arguments in {
             "models use": ["eleven-1"],
             "items import": [scale],
-            "erase": ["--author", "user1", "--yes"],
-            "db backup": [backup, "--replace"],
-            "db restore": [backup, "--replace"],
         }.items():
             seconds, peak = command(study, *name.split(), *arguments)
             yield Result(name, posts, seconds, peak_mb=peak)
     finally:
-        backup.unlink(missing_ok=True)
         empty_study(study.name)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchmarks.embed import loaded
 from benchmarks.harness import Result, timed
 
-SIZES = [400]
+SIZES = [300]
 SCORES = "SELECT score FROM item_scores JOIN posts USING (post_id) ORDER BY source_id, item_id"
 
 
