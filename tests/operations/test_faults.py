@@ -64,7 +64,7 @@ def test_fifty_random_kills_change_nothing(undisturbed, life):
         hits += life.disturbed(seconds, seed, tries=3)
         assert_same(outcome(life.study), expected)
         steps, kinds = (Counter(column) for column in zip(*hits, strict=True))
-        print(f"After {seed} studies: {len(hits)} kills, {dict(steps)}, {dict(kinds)}")
+        print(f"After {seed} studies: {len(hits)} kills, {dict(steps)}, {dict(kinds)}", flush=True)
         if len(hits) >= 50:
             break
     assert set(steps) == set(faults.STEPS_WITH_CONVERSION)
