@@ -36,8 +36,12 @@ KNOWN_GROUPS = """
 def as_eleven(fitted: Model, sample: Sample, columns: fitting.Columns, version: int) -> Model:
     """The paper's factors in its order: the fitted one where it replicates, else the printed loadings."""
     paper = table4()
-    matched = {factor.paper_factor: factor for factor in fitted.factors}
-    factors = [matched[name] for name in paper.names]
+    places = [[factor.paper_factor for factor in fitted.factors].index(name) for name in paper.names]
+    # Every study inherits these factors, so earning a name is not enough: one must also be stable.
+    factors = [
+        replace(factor, replicates=factor.replicates and (factor.stability or 0) >= fitting.STABLE)
+        for factor in (fitted.factors[place] for place in places)
+    ]
     printed = paper.on(columns.items).T
     weights = np.array(
         [f.weights if f.replicates else row for f, row in zip(factors, printed, strict=True)]
@@ -45,7 +49,6 @@ def as_eleven(fitted: Model, sample: Sample, columns: fitting.Columns, version: 
     r = correlation(columns.covariance(sample.total))
     weights /= np.sqrt(np.diag(weights.T @ r @ weights))  # Every score gets an SD of 1.
     correlations, quantiles = columns.score_summary(sample, weights)
-    places = [fitted.factors.index(factor) for factor in factors]
     rebuilt = []
     for f, factor in enumerate(factors):
         phi = [
@@ -59,8 +62,6 @@ def as_eleven(fitted: Model, sample: Sample, columns: fitting.Columns, version: 
                 scored_by="printed loadings",
                 top_items=fitting.top_items(printed[f], columns.items),
                 variance_share=None,
-                stability=None,
-                lowest_stability=None,
             )
         rebuilt.append(
             replace(

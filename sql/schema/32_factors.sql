@@ -41,11 +41,11 @@ DECLARE
         'position', 'The factor''s place in its model, from 1.',
         'paper_factor', 'The factor of the paper''s Table 4 that it was paired with, one to one, however weakly.',
         'congruence', 'Tucker''s congruence with that factor under a free rotation. Unprinted loadings count as 0.',
-        'replicates', 'Whether that congruence exceeds what shuffled items reach (models.naming_threshold).',
+        'replicates', 'Whether that congruence exceeds models.naming_threshold. A built-in factor must also be stable.',
         'scored_by', 'regression, tenberge, or printed loadings: a standardised sum weighted by Table 4.',
         'top_items', 'The three items with the largest loadings.',
         'variance_share', 'The share of the items'' variance that the factor accounts for.',
-        'stability', 'Mean congruence between fits on two halves of the authors. Under 0.85 is unstable.',
+        'stability', 'Mean congruence of the fitted factor between halves of the authors. Under 0.85 is unstable.',
         'lowest_stability', 'The lowest such congruence over the splits.',
         'loading', 'The pattern loading, with reverse-keyed items negated, as in Table 4.',
         'weight', 'What one unit of the item''s raw cosine adds to the factor score.'

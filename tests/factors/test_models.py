@@ -255,7 +255,8 @@ def test_a_built_in_has_the_paper_s_factors_and_marks_those_that_do_not_replicat
     assert [factor.name for factor in eleven.factors] == paper.names
     assert [item.item for item in eleven.items] == data.items()
     for factor, printed in zip(eleven.factors, paper.on(data.items()).T, strict=True):
-        assert factor.replicates == (factor.congruence > eleven.diagnostics.naming_threshold)
+        earned = factor.congruence > eleven.diagnostics.naming_threshold
+        assert factor.replicates == (earned and factor.stability >= 0.85)
         assert (factor.scored_by == "printed loadings") == (not factor.replicates)
         assert (factor.loadings == list(printed)) == (not factor.replicates)
         assert factor.quantiles == sorted(factor.quantiles)
