@@ -15,7 +15,7 @@ import pandas as pd
 from extremism import Study, tables
 from scripts import reference_sample
 
-FORECAST_CASES, TRAJECTORY_CASES = 90, 40
+FORECAST_CASES, TRAJECTORY_CASES = 60, 40
 FORUMS = ("Anarchism", "Conservative")
 
 
