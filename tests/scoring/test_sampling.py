@@ -14,7 +14,7 @@ SCORED = "SELECT * FROM posts JOIN post_scores USING (post_id) WHERE factor = (S
 def unembedded(demo, copy_study, forum_posts, monkeypatch):
     """Has the demo's model, and none of its posts."""
     study = copy_study(demo)
-    study.ingest(forum_posts(SIZES), corpus="sampled")
+    study.ingest(forum_posts(SIZES), corpus="sampled", language="any")
     study.sql("DELETE FROM extremism_data.posts WHERE corpus <> 'sampled'")
     FakeEncoder(monkeypatch)
     return study
@@ -80,7 +80,7 @@ def test_posts_embedded_for_a_purpose_do_not_move_the_estimates(unembedded):
 
 def test_a_sampled_later_load_is_weighted_against_a_complete_earlier_one(unembedded, forum_posts):
     unembedded.embed()
-    unembedded.ingest(forum_posts({"few": 200}, "later"), corpus="sampled")
+    unembedded.ingest(forum_posts({"few": 200}, "later"), corpus="sampled", language="any")
     unembedded.embed(per_forum=10)
     posts = unembedded.sql(SCORED).query("forum == 'few'")
     later = posts["source_id"].str.startswith("later")
