@@ -23,7 +23,9 @@ def run(samples: int) -> Iterator[Result]:
         study.sql("TRUNCATE extremism_data.post_vectors, extremism_data.chunks, extremism_data.queue")
         study.embed(posts=[], seed=seed)
         # What a budget reaches if it runs out at this share.
-        study.embed(posts=study.sql("SELECT post_id FROM extremism_data.queue WHERE draw <= %s", [SHARE])["post_id"])
+        study.embed(
+            posts=study.sql("SELECT post_id FROM extremism_data.queue WHERE draw <= %s", [SHARE])["post_id"]
+        )
         study.refresh()
         estimates.append(study.sql("SELECT * FROM forum_scores").merge(truth))
 

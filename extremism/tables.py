@@ -82,7 +82,9 @@ def _rows(table: pd.DataFrame) -> Iterator[list[Any]]:
 
 def _lines(value: Any) -> list[str]:
     if isinstance(value, float):
-        return [f"{value:.1e}" if 0 < value < 0.0005 else f"{value:.3f}"]  # A small p-value must not read as 0.
+        return [
+            f"{value:.1e}" if 0 < value < 0.0005 else f"{value:.3f}"
+        ]  # A small p-value must not read as 0.
     text = printable(" ".join(str("" if value is None else value).split()))
     return textwrap.wrap(text, WIDEST_CELL) if len(text) > WIDEST_CELL else [text]
 

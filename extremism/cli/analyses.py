@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from extremism.cli.base import main, prints_table, study
+from extremism.cli.base import main, prints_table, study, together
 from extremism.cli.filters import filter_options
 
 if TYPE_CHECKING:
@@ -22,22 +21,19 @@ protocol_option = click.option(
 )
 
 
-def cohort_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for option in (
-        click.option("--embed", is_flag=True, help="First embed the posts that this analysis needs."),
-        click.option("--seed", default=0, show_default=True, help="Seeds matching, folds and resampling."),
-        click.option("--max-cases", type=int, help="Use a seeded sample of this many joiners."),
-        click.option("--match-months", default=0, help="Let a control's date be this many months off."),
-        click.option("--controls", default=3, show_default=True, help="The most controls per joiner."),
-        click.option("--min-posts", default=1, show_default=True, help="Scorable posts needed as history."),
-        click.option("--exclude-forum", metavar="FORUM", multiple=True, help="Ignore its posts. Repeatable."),
-        protocol_option,
-        # An option takes one value, so further targets arrive as arguments.
-        click.argument("more_targets", metavar="--target FORUM...", nargs=-1),
-        click.option("--target", metavar="FORUM...", multiple=True, required=True, help="The forums joined."),
-    ):
-        command = option(command)
-    return command
+cohort_options = together(
+    click.option("--target", metavar="FORUM...", multiple=True, required=True, help="The forums joined."),
+    # An option takes one value, so further targets arrive as arguments.
+    click.argument("more_targets", metavar="--target FORUM...", nargs=-1),
+    protocol_option,
+    click.option("--exclude-forum", metavar="FORUM", multiple=True, help="Ignore its posts. Repeatable."),
+    click.option("--min-posts", default=1, show_default=True, help="Scorable posts needed as history."),
+    click.option("--controls", default=3, show_default=True, help="The most controls per joiner."),
+    click.option("--match-months", default=0, help="Let a control's date be this many months off."),
+    click.option("--max-cases", type=int, help="Use a seeded sample of this many joiners."),
+    click.option("--seed", default=0, show_default=True, help="Seeds matching, folds and resampling."),
+    click.option("--embed", is_flag=True, help="First embed the posts that this analysis needs."),
+)
 
 
 @main.command()

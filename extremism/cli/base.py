@@ -100,6 +100,11 @@ def study() -> Study:
     return Study(name, db=db, encoder=encoder)
 
 
+def together(*options: Callable[..., Any]) -> Callable[..., Any]:
+    """Several click options as one decorator, in the order that --help lists them."""
+    return lambda command: functools.reduce(lambda done, option: option(done), reversed(options), command)
+
+
 def prints_table(command: Callable[..., pd.DataFrame]) -> Callable[..., None]:
     """Add --format to a command, and print the DataFrame that it returns."""
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from extremism.cli.base import main, prints_table, study
+from extremism.cli.base import main, prints_table, study, together
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,7 +18,8 @@ def _mapping(context: click.Context, option: click.Parameter, pairs: tuple[str, 
     return {field.strip().lower(): column for field, column in (pair.split("=", 1) for pair in pairs)}
 
 
-_OPTIONS = [
+# The keywords of `Study.ingest`.
+ingest_options = together(
     click.option("--corpus", metavar="NAME", help="The corpus. Default: the corpus column, else default."),
     click.option(
         "--column",
@@ -57,14 +57,7 @@ _OPTIONS = [
     click.option(
         "--dry-run", is_flag=True, help="Show the columns, a few rows and the counts. Store nothing."
     ),
-]
-
-
-def ingest_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The keywords of `Study.ingest`, as options."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+)
 
 
 @main.command()

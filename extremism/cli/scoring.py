@@ -3,35 +3,27 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from extremism.cli.base import main, prints_table, study
+from extremism.cli.base import main, prints_table, study, together
 from extremism.encoders import PRECISIONS
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def embed_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for option in (
-        click.option(
-            "--scheduler", metavar="ADDRESS", help="Encode on this Dask cluster. Posts are sent to it."
-        ),
-        click.option(
-            "--per-forum", type=click.IntRange(min=1), help="Embed only this many posts of each forum."
-        ),
-        click.option("--budget", metavar="TIME", help="Stop embedding after about this long: 90s, 10m, 2h."),
-        click.option(
-            "--precision",
-            type=click.Choice(PRECISIONS),
-            help="auto (int8 on a CPU, half precision on a GPU) or the float32 reference. Fixed per study.",
-        ),
-    ):
-        command = option(command)
-    return command
+embed_options = together(
+    click.option(
+        "--precision",
+        type=click.Choice(PRECISIONS),
+        help="auto (int8 on a CPU, half precision on a GPU) or the float32 reference. Fixed per study.",
+    ),
+    click.option("--budget", metavar="TIME", help="Stop embedding after about this long: 90s, 10m, 2h."),
+    click.option("--per-forum", type=click.IntRange(min=1), help="Embed only this many posts of each forum."),
+    click.option("--scheduler", metavar="ADDRESS", help="Encode on this Dask cluster. Posts are sent to it."),
+)
 
 
 @main.command()

@@ -170,11 +170,10 @@ def _trajectory(analysis: Analysis) -> Block:
         factors = changes[changes.factor != OVERALL]
         lead = (
             "From before to after joining, the mean of the factors changed by "
-            f"{words.score(overall.joiners_change)} among "
-            f"{words.count(overall.joiners, 'joiner')} and {words.score(overall.controls_change)} among "
-            f"{words.count(overall.controls, 'control')}: "
-            f"{'a clear' if overall.ci_low * overall.ci_high > 0 else 'no clear'} "
-            f"difference ({words.estimate(overall.difference, overall)}). The interval excludes zero for "
+            f"{words.score(overall.joiners_change)} among {words.count(overall.joiners, 'joiner')} and "
+            f"{words.score(overall.controls_change)} among {words.count(overall.controls, 'control')}: "
+            f"{'a clear' if overall.ci_low * overall.ci_high > 0 else 'no clear'} difference "
+            f"({words.estimate(overall.difference, overall)}). The interval excludes zero for "
             f"{(factors.ci_low * factors.ci_high > 0).sum()} of {words.count(len(factors), 'factor')}, not "
             "adjusted for their number."
         )
@@ -189,10 +188,8 @@ def _trajectory(analysis: Analysis) -> Block:
     )
     caption = (
         "LOESS curves of authors' monthly means, with 95% bands from resampling authors. Months with fewer "
-        "than five "
-        "authors are left out. A curve is least certain at its ends, where it often bends by chance. A "
-        "change at "
-        f"joining may be the new forum's topic, and shows no cause. {RESEMBLANCE}"
+        "than five authors are left out. A curve is least certain at its ends, where it often bends by "
+        f"chance. A change at joining may be the new forum's topic, and shows no cause. {RESEMBLANCE}"
     )
     title = f"Scores around joining {words.name(analysis.label)}"
     rows = [
@@ -239,8 +236,7 @@ def _forecast(analysis: Analysis) -> Block:
         "forecast",
         f"Forecast of joining {words.name(analysis.label)}",
         "AUC is the chance that a joiner outscores a control, in authors held out from fitting; 0.5 is "
-        "chance. "
-        "Bands are 95% intervals. This evaluates a forecast, and assesses no person.",
+        "chance. Bands are 95% intervals. This evaluates a forecast, and assesses no person.",
         [Panel("", partial(_auc, table), "Months before joining", "AUC", width=WIDE)],
         table,
         [FEATURES[name] for name in sets],
@@ -272,9 +268,8 @@ def _forecast_lead(table: pd.DataFrame) -> str:
     verdict = "better than chance" if own.ci_low > 0.5 else "not clearly better than chance"
     lead = (
         f"{when}, factor scores tell {words.count(own.cases, 'joiner')} from "
-        f"{words.count(own.controls, 'control')} "
-        f"with AUC {words.number(own.auc)} (95% interval {words.interval(own, signed=False)}), which is "
-        f"{verdict}."
+        f"{words.count(own.controls, 'control')} with AUC {words.number(own.auc)} (95% interval "
+        f"{words.interval(own, signed=False)}), which is {verdict}."
     )
     baselines = table[
         table.features.isin(["activity", "forums"]) & (table.months_before == own.months_before)

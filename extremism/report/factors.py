@@ -55,17 +55,15 @@ def _scree(model: Model) -> Block:
         "scree",
         "Scree plot",
         "Horn's threshold is the 95th percentile of each eigenvalue among uncorrelated items, with as many "
-        "posts. "
-        "It comes from the model's reference sample.",
+        "posts. It comes from the model's reference sample.",
         [Panel("", partial(_eigenvalues, shown), "Rank", "Eigenvalue (log scale)", width=WIDE)],
         table,
         [OBSERVED, THRESHOLD],
     )
     lead = (
         f"Horn's parallel analysis supports {words.count(found.horn_factors, 'factor')}, and the model has "
-        f"{len(model.factors)}. The first eigenvalue holds {found.first_factor_share:.0%} of the variance of "
-        "its "
-        f"{len(model.items)} items, and KMO is {words.number(found.kmo)}."
+        f"{len(model.factors)}. The first eigenvalue holds {found.first_factor_share:.0%} of the variance "
+        f"of its {len(model.items)} items, and KMO is {words.number(found.kmo)}."
     )
     return Block(
         lead, "How many factors", notes=[words.name(text, 1000) for text in found.warnings], charts=[chart]
@@ -95,19 +93,18 @@ def _replication(model: Model) -> Block:
     )
     found = set(table.paper_factor[table.replicates])
     missing = [name for name in table4().names if name not in found]
+    stable = ", and they are stable over splits by author" if is_built_in(model.name) else ""
     lead = (
-        f"Of the paper's 11 factors, {len(found)} reappear in the model's sample: their congruence with Table "
-        "4 "
-        f"exceeds {words.number(threshold)}, which shuffled items reach once in 100 tries. That is better "
-        "than chance, "
-        f"and does not make them the same factors. {f'Not found: {words.listed(missing)}.' if missing else ''}"
+        f"Of the paper's 11 factors, {len(found)} reappear in the model's sample: their congruence with "
+        f"Table 4 exceeds {words.number(threshold)}, which shuffled items reach once in 100 tries{stable}. "
+        "That is better than chance, and does not make them the same factors. "
+        f"{f'Not found: {words.listed(missing)}.' if missing else ''}"
     )
     chart = Chart(
         "replication",
         "Congruence with the paper's Table 4",
-        "Tucker's congruence under a free rotation, with unprinted loadings counted as 0. The dashed line is "
-        "the 99th "
-        "percentile of the best that shuffled items reach.",
+        "Tucker's congruence under a free rotation, with unprinted loadings counted as 0. The dashed line "
+        "is the 99th percentile of the best that shuffled items reach.",
         [Panel("", partial(_congruences, table, threshold), rows=list(table.name), below=0.1, width=WIDE)],
         table.rename(columns={"name": "factor"}).assign(threshold=threshold),
         [Key("Replicates", plots.BLUE, "s", "none"), Key("Does not", plots.ORANGE, "s", "none")],
@@ -163,10 +160,8 @@ def _loadings(model: Model) -> Block:
     lead = (
         f"For the {words.count(both.factor.nunique(), 'factor')} that replicated, the paper prints "
         f"{words.count(len(both), 'loading')}. The model's differ from them by {words.number(error)} on "
-        "average, and "
-        f"{(both.loading * both.printed > 0).sum()} have the same sign. The paper prints only its large "
-        "loadings, so "
-        "the others cannot be checked."
+        f"average, and {(both.loading * both.printed > 0).sum()} have the same sign. The paper prints only "
+        "its large loadings, so the others cannot be checked."
     )
     chart = Chart(
         "loadings",

@@ -174,9 +174,8 @@ def paragraph(facts: Facts, document: dict[str, Any]) -> str:
         *_embedding(facts.model, document["encoder"]),
         *_factoring(facts.model),
         posts.sampling(facts),
-        "Means are over posts, with 95% t intervals from standard errors clustered by author; a post with no "
-        "known "
-        f"author is its own cluster. Cells with {SMALL} were withheld.",
+        "Means are over posts, with 95% t intervals from standard errors clustered by author; a post with "
+        f"no known author is its own cluster. Cells with {SMALL} were withheld.",
         *(sentence for key, sentence in ANALYSES.items() if key in used),
         "Scores measure how much a text resembles the items, and not whether its author agrees with them.",
     ]
@@ -226,12 +225,11 @@ def _embedding(model: Model, encoder: dict[str, Any]) -> list[str]:
     }
     caveats = [f"{sources[source]} are {text}" for source, text in own.items() if sources[source]]
     return [
-        f"Each post was split into chunks of up to 100 words and embedded with {words.name(encoder['name'])} "
-        "(revision "
-        f"{encoder['revision'][:8]}; {words.listed(encoder['number_formats'])}). Its score on each of "
-        f"{len(model.items)} "
-        f"items from {words.count(len({item.scale for item in model.items}), 'scale')} is the mean cosine "
-        "similarity of its chunks with the item.",
+        "Each post was split into chunks of up to 100 words and embedded with "
+        f"{words.name(encoder['name'])} (revision {encoder['revision'][:8]}; "
+        f"{words.listed(encoder['number_formats'])}). Its score on each of {len(model.items)} items from "
+        f"{words.count(len({item.scale for item in model.items}), 'scale')} is the mean cosine similarity "
+        "of its chunks with the item.",
         *[f"Of the items, {words.listed(caveats)}."] * bool(caveats),
     ]
 
@@ -243,7 +241,7 @@ def _factoring(model: Model) -> list[str]:
         f"{factors.described(model)}{', with each corpus given equal weight' * settings.balance}.",
         f"With reverse-keyed items negated, it extracts {words.count(len(model.factors), 'factor')} by "
         f"{EXTRACTIONS[settings.method]}, with {settings.rotation} rotation, and scores them by "
-        f"{SCORINGS[settings.scores]} "
-        f"(KMO {words.number(found.kmo)}; Horn's parallel analysis supports {found.horn_factors}).",
+        f"{SCORINGS[settings.scores]} (KMO {words.number(found.kmo)}; Horn's parallel analysis supports "
+        f"{found.horn_factors}).",
         factors.from_printed(model),
     ]

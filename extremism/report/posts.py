@@ -35,8 +35,8 @@ def sampling(facts: Facts) -> str:
     """What the means rest on, if not on every post that passed the filters."""
     sampled = (
         f"Means are estimates from a random sample of {facts.counted:,} of "
-        f"{facts.eligible - facts.unsampled:,} posts, "
-        "stratified by forum and weighted by the inverse of each post's chance of selection."
+        f"{facts.eligible - facts.unsampled:,} posts, stratified by forum and weighted by the inverse of "
+        "each post's chance of selection."
     )
     unsampled = (
         f"The means say nothing of {words.count(facts.unsampled, 'post')} that embedding has not reached."
@@ -117,12 +117,11 @@ def examples(top: Mapping[str, pd.DataFrame]) -> Section:
         )
     block = Block(
         f"These are the posts that score highest on each of {words.count(len(tables), 'factor')}. They are "
-        "extremes and "
-        "not typical, and a post can score highly by quoting or rejecting a view.",
+        "extremes and not typical, and a post can score highly by quoting or rejecting a view.",
         warnings=[
             "Content warning: the posts below are verbatim and may be hateful, violent or sexual. A web "
-            "search for "
-            "their words can find their authors, so share this page with the same care as the data."
+            "search for their words can find their authors, so share this page with the same care as the "
+            "data."
         ],
         tables=tables,
     )

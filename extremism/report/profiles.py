@@ -144,14 +144,13 @@ def _left_out(level: Level, field: str, scores: pd.DataFrame) -> list[str]:
         profile = ", or as one person's profile page" if field == "forum" else ""
         notes.append(
             f"Withheld for having {SMALL}{profile}: {withheld:,} of "
-            f"{words.count(level.cells, field, NOUNS[field])}, "
-            f"with {words.share(level.posts - level.shown_posts, level.posts)} of the posts."
+            f"{words.count(level.cells, field, NOUNS[field])}, with "
+            f"{words.share(level.posts - level.shown_posts, level.posts)} of the posts."
         )
     if (listed := scores.name.nunique()) < level.shown_cells:
         notes.append(
             f"The page lists the {listed} largest of the {level.shown_cells:,} {NOUNS[field]} that can be "
-            "shown. "
-            f"The {field}_scores view has them all."
+            f"shown. The {field}_scores view has them all."
         )
     return notes
 

@@ -39,10 +39,9 @@ def _against_label(table: pd.DataFrame, number: int) -> Block:
     verdict = "better than chance" if together.ci_low > null else "not clearly better than chance"
     lead = (
         f"On {words.count(together.posts, 'post')}, all factors together track the label with a "
-        f"cross-validated {metric} of "
-        f"{words.number(together.estimate)} (95% interval {words.interval(together, signed=False)}), which is "
-        f"{verdict}. "
-        f"Post length alone gives {words.number(length.estimate)} ({words.interval(length, signed=False)})."
+        f"cross-validated {metric} of {words.number(together.estimate)} (95% interval "
+        f"{words.interval(together, signed=False)}), which is {verdict}. Post length alone gives "
+        f"{words.number(length.estimate)} ({words.interval(length, signed=False)})."
     )
     warnings = [words.outdated(together.created_at, "validate")] if together.outdated else []
     clear = (table.ci_low > null) | (table.ci_high < null)
@@ -76,13 +75,11 @@ def _denial(table: pd.DataFrame) -> Block:
         )
     lead = (
         "Statements that deny an attitude score above off-topic text on "
-        f"{(table.denial_above_off_topic > 0).sum()} of "
-        f"{words.count(len(table), 'factor')}, with a median gap of "
-        f"{words.score(table.denial_above_off_topic.median())} SD; "
-        "for statements that endorse it the gap is "
-        f"{words.score((table.endorsing - table.off_topic).median())}. If scores "
-        "measured agreement, denial would have no such lead. The statements are few and model-written, so "
-        "read the sizes as rough."
+        f"{(table.denial_above_off_topic > 0).sum()} of {words.count(len(table), 'factor')}, with a median "
+        f"gap of {words.score(table.denial_above_off_topic.median())} SD; for statements that endorse it "
+        f"the gap is {words.score((table.endorsing - table.off_topic).median())}. If scores measured "
+        "agreement, denial would have no such lead. The statements are few and model-written, so read the "
+        "sizes as rough."
     )
     chart = Chart(
         "denial",

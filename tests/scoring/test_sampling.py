@@ -72,7 +72,9 @@ def test_posts_embedded_for_a_purpose_do_not_move_the_estimates(unembedded):
     unembedded.embed(per_forum=20)
     factor = unembedded.sql(SCORED)["factor"][0]
     before = row(unembedded, "forum_scores", factor, forum="large")
-    chosen = unembedded.sql("SELECT post_id FROM posts WHERE forum = 'large' AND text LIKE '%people%'")["post_id"]
+    chosen = unembedded.sql("SELECT post_id FROM posts WHERE forum = 'large' AND text LIKE '%people%'")[
+        "post_id"
+    ]
     assert unembedded.embed(posts=chosen)["posts"].item() > 10
     after = row(unembedded, "forum_scores", factor, forum="large")
     assert (after["posts"], after["mean"]) == (20, pytest.approx(before["mean"]))
