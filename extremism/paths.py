@@ -9,6 +9,8 @@ from typing import BinaryIO
 
 import platformdirs
 
+from extremism.errors import ExtremismError
+
 STAMP = ".complete"
 
 
@@ -45,8 +47,13 @@ def built(folder: Path, build: Callable[[Path], object]) -> Path:
             folder.mkdir()
             try:
                 build(folder)
-            except Exception:
-                shutil.rmtree(folder, ignore_errors=True)  # It may be what filled the disk.
+            except Exception as error:
+                full = shutil.disk_usage(folder.parent).free < 2**20  # Few libraries say so themselves.
+                shutil.rmtree(folder, ignore_errors=True)
+                if full:
+                    raise ExtremismError(
+                        f"The disk of {folder.parent} is full. Free some space and try again."
+                    ) from error
                 raise
             os.sync()
             (folder / STAMP).touch()
