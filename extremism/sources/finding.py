@@ -122,7 +122,7 @@ class Opener:
             else:
                 # These formats keep their index at the end, so they need a file that can seek.
                 if stream is raw and isinstance(place, Path) and place.is_file():
-                    sha256 = lambda: _sha256(place)  # noqa: E731
+                    sha256 = lambda: sha256_of(place)  # noqa: E731
                 else:
                     file = stack.enter_context(tempfile.TemporaryFile())
                     file.writelines(content)
@@ -196,6 +196,6 @@ def _is_json_lines(start: bytes) -> bool:
     return opens_as_json or any(records)
 
 
-def _sha256(path: Path) -> str:
+def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -30,7 +30,7 @@ class Sharing(Base):
         """
         import pandas as pd
 
-        from extremism.store import exports
+        from extremism.store import exports, loads
 
         path = Path(output).expanduser()
         if not (write := exports.WRITERS.get(path.suffix.lower())):
@@ -40,6 +40,8 @@ class Sharing(Base):
         if not path.parent.is_dir():
             raise ExtremismError(f"There is no folder {path.parent}. Create it, or choose another.")
         with self._connect() as conn:
+            if loads.was_loaded(conn, path):
+                raise ExtremismError(f"This study's posts were loaded from {path}. Export to another name.")
             found = exports.View.find(conn, view, source_ids=source_ids)
             if value(conn, "SELECT stale FROM freshness") and "posts" in found.columns:
                 log.warning("The aggregates are stale. Run `extremism refresh` to bring them up to date.")

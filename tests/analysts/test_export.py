@@ -74,6 +74,17 @@ def test_an_export_equals_its_view_without_source_ids(mixed, truth, cli, tmp_pat
     assert "long1" in set(read(file)["source_id"])
 
 
+@pytest.mark.parametrize("name", ["posts.csv", "posts.xlsx"])
+def test_an_export_never_replaces_a_file_that_was_loaded(study, tmp_path, name):
+    file, posts = tmp_path / name, pd.DataFrame({"author": ["someone"], "text": ["Too short."]})
+    (posts.to_csv if file.suffix == ".csv" else posts.to_excel)(file, index=False)
+    study.ingest(file)
+    original = file.read_bytes()
+    with pytest.raises(ExtremismError, match="posts were loaded from"):
+        study.export("posts", file)
+    assert file.read_bytes() == original
+
+
 def test_every_view_exports(mixed, tmp_path):
     for view in mixed.sql("SELECT viewname FROM pg_views WHERE schemaname = 'public'")["viewname"]:
         (rows,) = mixed.export(view, tmp_path / "a.parquet")["rows"]
