@@ -114,7 +114,7 @@ def test_a_switch_of_model_is_refused_rather_than_break_a_view(demo, copy_study)
     with pytest.raises(ExtremismError, match=r"not switched.*view mine depends"):
         study.models_use("two")
     pd.testing.assert_frame_equal(
-        study.sql("SELECT * FROM mine"), demo.sql("SELECT * FROM forum_scores_wide")
+        study.sql("SELECT * FROM mine ORDER BY 1"), demo.sql("SELECT * FROM forum_scores_wide ORDER BY 1")
     )
 
     study.sql("DROP VIEW mine")

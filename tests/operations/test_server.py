@@ -1,5 +1,6 @@
 """The embedded server: who can reach it, and what it comes back from."""
 
+import contextlib
 import fcntl
 import os
 import shutil
@@ -76,15 +77,16 @@ def test_a_home_can_be_moved_or_deleted_under_its_running_server(server, tmp_pat
     sockets = first.sockets
     first.home.rename(server.home)
     assert comes_back(server)
-    sockets.rmdir()
+    shutil.rmtree(sockets)
 
     old, sockets = postmaster(server), server.sockets
     shutil.rmtree(server.home)
     marked(server)
-    old.send_signal(signal.SIGQUIT)
-    wait_until(lambda: not any(sockets.iterdir()))
+    with contextlib.suppress(psutil.NoSuchProcess):  # Without its files, it may have crashed already.
+        old.send_signal(signal.SIGQUIT)
+        wait_until(lambda: old.status() == psutil.STATUS_ZOMBIE)
     assert server.running()
-    sockets.rmdir()
+    shutil.rmtree(sockets)
 
 
 def test_a_server_on_another_machine_that_shares_the_home_is_not_started_twice(server, monkeypatch):

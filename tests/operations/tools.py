@@ -58,7 +58,7 @@ def run(home, *arguments, succeeds=True, **options):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 300
+    deadline = time.monotonic() + 120
     while not (found := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.01)
