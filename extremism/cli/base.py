@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 import logging
 import sys
 from collections.abc import Callable
@@ -85,6 +86,9 @@ def main() -> None:
       extremism run posts.csv
       extremism sql "SELECT * FROM forum_scores"
     """
+    gc.set_threshold(
+        100_000
+    )  # Imports and rows make many objects and few cycles, so collecting often is waste.
     log = logging.getLogger("extremism")
     log.handlers, log.propagate = [_Messages()], False
     log.setLevel(logging.INFO)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtr, stdtrit
 
 from extremism.stats.resampling import CONFIDENCE, ratio
 
@@ -87,8 +87,8 @@ def _t_test(a: Moments, b: Moments, error: np.ndarray, df: np.ndarray, units: li
     difference = a.mean - b.mean
     # Identical posts leave only rounding error, which is no evidence of precision.
     error = np.where(error > 1e-9, error, np.nan)
-    margin = stats.t.ppf((1 + CONFIDENCE) / 2, df) * error
-    p_value = 2 * stats.t.sf(np.abs(difference) / error, df)
+    margin = stdtrit(df, (1 + CONFIDENCE) / 2) * error
+    p_value = 2 * stdtr(df, -np.abs(difference) / error)
     effect_size = ratio(difference, _pooled_sd(a, b).round(9))
     interval = difference - margin, difference + margin
     return Comparison(a.mean, b.mean, difference, *interval, effect_size, p_value, holm(p_value), *units)

@@ -34,6 +34,7 @@ SETTINGS = {
     "maintenance_work_mem": "512MB",
     "random_page_cost": "1.1",
     "jit": "off",
+    "default_toast_compression": "lz4",
     "wal_level": "minimal",
     "max_wal_senders": "0",
     "max_wal_size": "2GB",

@@ -82,8 +82,9 @@ BEGIN
 END $$;
 
 -- Whether anything was refreshed: without `force`, only stale aggregates are.
+-- The planner takes every post for a month of its own, and would sort all the scores on disk to group them.
 CREATE FUNCTION extremism_derived.refresh(force boolean DEFAULT false) RETURNS boolean
-LANGUAGE plpgsql SET work_mem = '128MB' SET jit = off AS $$
+LANGUAGE plpgsql SET work_mem = '128MB' SET jit = off SET enable_sort = off AS $$
 DECLARE
     sampled boolean;
     weights vector[];
