@@ -1,4 +1,4 @@
-"""A 13-horizon forecast against pulling the scores into pandas; and compare and trajectory, timed.
+"""A 13-horizon forecast against pulling the scores into pandas; and compare and trajectory.
 
 Every time is that of a fresh process. The alternatives are handed the matched cohort, and compute no interval.
 """
@@ -45,12 +45,11 @@ def run(posts: int) -> Iterator[Result]:
                 f"{len(cohort.author):,} authors in the cohort; the alternative peaks at {its_peak:,.0f} MB"
             )
             yield Result(path, posts, seconds, name, its_seconds, peak, note)
-        for arguments in (
-            ["trajectory", "--target", TARGET],
-            ["compare", "--by", "corpus", "corpus0", "corpus1"],
-        ):
-            seconds, peak = command(study, *arguments)
-            yield Result(arguments[0], posts, seconds, peak_mb=peak)
+        seconds, peak = command(study, "trajectory", "--target", TARGET)
+        yield Result("trajectory", posts, seconds, peak_mb=peak)
+        seconds, peak = command(study, "compare", "--by", "corpus", "corpus0", "corpus1")
+        its_seconds, _ = process("-m", __name__, "wide", "compare", env=env)
+        yield Result("compare", posts, seconds, "pandas, and Welch's test on authors", its_seconds, peak)
     finally:
         for analysis_id in set(study.results().analysis_id) - earlier:
             study.results(analysis_id, delete=True)
@@ -83,8 +82,7 @@ def _copy(conn: psycopg.Connection, select: str) -> pd.DataFrame:
     return pd.read_csv(buffer, engine="pyarrow")
 
 
-def _pull(shape: str) -> tuple[pd.DataFrame, list[str]]:
-    columns = "post_id, author, forum, created_at, words"
+def _pull(shape: str, columns: str) -> tuple[pd.DataFrame, list[str]]:
     with psycopg.connect(Study()._url()) as conn:
         if shape == "view":
             scores = _copy(conn, "SELECT * FROM post_scores").pivot(
@@ -102,8 +100,16 @@ def _pull(shape: str) -> tuple[pd.DataFrame, list[str]]:
         return _copy(conn, select), list(scores)
 
 
+def _compare(shape: str) -> None:
+    from scipy.stats import ttest_ind
+
+    posts, factors = _pull(shape, "corpus, author")
+    means = posts.groupby(["corpus", "author"])[factors].mean()
+    print(ttest_ind(means.loc["corpus0"], means.loc["corpus1"], equal_var=False))
+
+
 def _alternative(shape: str, work: str) -> None:
-    posts, factors = _pull(shape)
+    posts, factors = _pull(shape, "post_id, author, forum, created_at, words")
     cohort = pd.read_parquet(COHORT)
     posts = posts.join(cohort.date, on="author", how="inner")
     for months in range(12, -1, -1):
@@ -142,7 +148,9 @@ def _auc(features: np.ndarray, cohort: pd.DataFrame) -> float:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
+    if sys.argv[2:] == ["compare"]:
+        _compare(sys.argv[1])
+    elif sys.argv[1:]:
         _alternative(*sys.argv[1:])
     else:
         _features(Study())

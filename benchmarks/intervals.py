@@ -20,7 +20,9 @@ def run(samples: int) -> Iterator[Result]:
 
     def sample(seed: int) -> None:
         # The embeddings stay, so that nothing is encoded again.
-        study.sql("TRUNCATE extremism_data.post_vectors, extremism_data.chunks, extremism_data.queue")
+        study.sql(
+            "DELETE FROM extremism_data.post_vectors; TRUNCATE extremism_data.chunks, extremism_data.queue"
+        )
         study.embed(posts=[], seed=seed)
         # What a budget reaches if it runs out at this share.
         study.embed(

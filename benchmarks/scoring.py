@@ -37,7 +37,7 @@ def run(posts: int) -> Iterator[Result]:
             return min(times)
 
         ours = best(
-            "extremism_data.post_vectors",
+            "extremism_data.post_vectors, extremism_derived.unindexed",
             "SELECT extremism_derived.score_posts(array_agg(post_id)) FROM posts",
         )
         theirs = best("textbook_scores", TEXTBOOK)
