@@ -13,7 +13,7 @@ from extremism.errors import ExtremismError
 from extremism.stats.compare import MIN_CLUSTERS, Group, Moments, compare_clusters, compare_posts
 from extremism.store import groups
 from extremism.store.filters import Filters
-from extremism.store.groups import GroupCells
+from extremism.store.groups import UNKNOWN, GroupCells
 
 
 def run(
@@ -83,7 +83,7 @@ def _compare(
             notes.append(
                 "The intervals hold for these particular forums, and say nothing of others like them."
             )
-    authors = [len(set(side.author) - {None}) for side in cells]
+    authors = [len(pd.unique(side.author[side.author != UNKNOWN])) for side in cells]
     table = pd.DataFrame({"factor": factors, "unit": unit} | asdict(result))
     return table.assign(authors_a=authors[0], authors_b=authors[1], posts_a=posts[0], posts_b=posts[1]), notes
 
@@ -98,12 +98,7 @@ def _unit(a: Group, b: Group, by: str) -> str:
 
 def _groups(cells: Sequence[GroupCells], names: Sequence[str], notes: list[str]) -> list[Group]:
     """Give authors and forums codes that both sides share, and settle the posts with no author."""
-    authors, forums = (
-        np.split(
-            pd.factorize(np.concatenate([getattr(side, field) for side in cells]))[0], [len(cells[0].posts)]
-        )
-        for field in ("author", "forum")
-    )
+    authors, forums = (_codes(*(getattr(side, field) for side in cells)) for field in ("author", "forum"))
     sides = []
     for side, name, author, forum in zip(cells, names, authors, forums, strict=True):
         keep = author >= 0
@@ -116,12 +111,17 @@ def _groups(cells: Sequence[GroupCells], names: Sequence[str], notes: list[str])
             notes.append(
                 f"Left out the {side.posts[~keep].sum():,} of {side.posts.sum():,} posts of {name} with no author."
             )
-        sides.append(Group(author[keep], forum[keep], side.posts[keep], side.means[keep]))
+        columns = author, forum, side.posts, side.means
+        sides.append(Group(*(column if keep.all() else column[keep] for column in columns)))
     return sides
+
+
+def _codes(first: np.ndarray, second: np.ndarray) -> list[np.ndarray]:
+    """Both sides' names numbered from 0, with -1 for none."""
+    names = np.concatenate([first, second])
+    return np.split(np.where(names == UNKNOWN, -1, pd.factorize(names)[0]), [len(first)])
 
 
 def _moments(side: GroupCells) -> Moments:
     posts = int(side.posts.sum())
-    mean = side.posts @ side.means / posts
-    squares = side.posts @ (side.variances + (side.means - mean) ** 2)
-    return Moments(posts, mean, np.sqrt(squares / max(posts - 1, 1)))
+    return Moments(posts, side.posts @ side.means / posts, np.sqrt(side.squares / max(posts - 1, 1)))

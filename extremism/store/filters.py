@@ -15,9 +15,6 @@ from extremism.store.queries import value
 Names = str | Iterable[str] | None
 Moment = str | date | None
 
-# Stands where a table would, with the columns of extremism_data.posts. Its parameters are `Filters.params()`.
-POSTS = "extremism_derived.filtered_posts(%(corpus)s, %(forum)s, %(author)s, %(since)s, %(until)s)"
-
 
 class Options(TypedDict, total=False):
     """The filters as a user gives them: one name or several, and dates or their text."""

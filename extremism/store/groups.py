@@ -4,23 +4,25 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import psycopg
 
 from extremism.errors import ExtremismError
-from extremism.store.filters import POSTS, Filters
-from extremism.store.histories import unpack_vectors
+from extremism.store.filters import Filters
 from extremism.store.queries import query, value
+
+UNKNOWN = 0
 
 
 @dataclass(frozen=True)
 class GroupCells:
-    """A row per author and forum with a counted post. Either name may be None."""
+    """A row per author and forum with a counted post. Each is a hash of the name, or UNKNOWN."""
 
     author: np.ndarray
     forum: np.ndarray
     posts: np.ndarray
     means: np.ndarray
-    variances: np.ndarray
+    squares: np.ndarray  # per factor: the posts' squared deviations from the group's mean, summed
     eligible: int  # posts that passed the filters, embedded or not
 
 
@@ -35,23 +37,41 @@ def select(conn: psycopg.Connection, by: str, name: str, within: Filters) -> Fil
 
 
 def read(conn: psycopg.Connection, filters: Filters, name: str) -> GroupCells:
-    statement = value(conn, "SELECT extremism_derived.per_factor(%s)", [query("compare_cells")])
+    records, eligible = _posts(conn, filters)
+    if not len(records):
+        advice = "Run `extremism embed` first." if eligible else "Check the name and the filters."
+        raise ExtremismError(
+            f"The group {name!r} has {eligible:,} posts to score, and none is scored. {advice}"
+        )
+    # In order of post, so that the same data always has the same sums and fingerprint.
+    order = np.argsort(records["post_id"].astype(np.int64))
+    (author, authors), (forum, forums) = (
+        pd.factorize(records[field].astype(np.int64)[order]) for field in ("author", "forum")
+    )
+    cell, pairs = pd.factorize(author * len(forums) + forum)
+    posts, means, squares = np.bincount(cell), [], []
+    for column in records["scores"].T:
+        scores = column.astype(float)[order]
+        means.append(np.bincount(cell, scores) / posts)
+        squares.append(scores.var() * len(scores))
+    names = authors[pairs // len(forums)], forums[pairs % len(forums)]
+    return GroupCells(*names, posts, np.column_stack(means), np.array(squares), eligible)
+
+
+def _posts(conn: psycopg.Connection, filters: Filters) -> tuple[np.ndarray, int]:
+    """A record per counted post, and the number of posts that passed the filters."""
+    statement = value(conn, "SELECT extremism_derived.per_factor(%s)", [query("compare_posts")])
     factors = conn.execute(
         "SELECT weights::text, intercept FROM extremism_derived.active_factors ORDER BY position"
     )
     weights, intercepts = map(list, zip(*factors, strict=True))
     params = filters.params() | {"weights": weights, "intercepts": intercepts}
-    eligible = value(conn, f"SELECT count(*) FROM {POSTS} WHERE exclusion IS NULL", params)
-    if not (rows := conn.execute(statement, params, binary=True).fetchall()):
-        advice = "Run `extremism embed` first." if eligible else "Check the name and the filters."
-        raise ExtremismError(
-            f"The group {name!r} has {eligible:,} posts to score, and none is scored. {advice}"
-        )
-    # In order of first post, so that the same data always has the same fingerprint.
-    author, forum, posts, _, vectors = zip(*sorted(rows, key=lambda row: row[3]), strict=True)
-    means, variances = np.hsplit(unpack_vectors(vectors).astype(float), 2)
-    names = np.array(author, dtype=object), np.array(forum, dtype=object)
-    return GroupCells(*names, np.array(posts), means, variances, eligible)
+    packed, eligible = bytearray(), 0
+    for count, block in conn.cursor(binary=True).stream(statement, params):
+        packed += block or b""
+        eligible += count
+    keys = [(field, ">i8") for field in ("post_id", "author", "forum")]
+    return np.frombuffer(packed, [*keys, ("header", "V4"), ("scores", ">f4", (len(weights),))]), eligible
 
 
 def _forums_with(conn: psycopg.Connection, attribute: str, wanted: str) -> list[str]:

@@ -34,7 +34,8 @@ def factor_means(conn: psycopg.Connection, item_means: np.ndarray) -> np.ndarray
     """Scores are linear, so the factor scores of mean item scores are the mean factor scores."""
     statement = "SELECT weights::real[], intercept FROM extremism_derived.active_factors ORDER BY position"
     weights, intercepts = zip(*conn.execute(statement, binary=True), strict=True)
-    return item_means @ np.array(weights).T + intercepts
+    # Unlike @, einsum widens the means to float64 a piece at a time.
+    return np.einsum("ci,fi->cf", item_means, np.array(weights)) + intercepts
 
 
 def current_items(conn: psycopg.Connection) -> dict[str, int]:
@@ -99,7 +100,7 @@ def cell_means(
         stream = cursor.stream(query(f"cell_{of}"), params, size=2000)
         while batch := list(itertools.islice(stream, 2000)):
             cell, counts, vectors = zip(*batch, strict=True)
-            values = unpack_vectors(vectors)
+            values = _unpack_vectors(vectors)
             if not posts:
                 means = np.empty((len(cells.posts), values.shape[1]), np.float32)
             means[list(cell)] = values
@@ -107,7 +108,7 @@ def cell_means(
     return means if posts == len(cells.post_id) else None
 
 
-def unpack_vectors(sent: Sequence[bytes]) -> np.ndarray:
+def _unpack_vectors(sent: Sequence[bytes]) -> np.ndarray:
     """Results of vector_send as a matrix. Each has a 4-byte header, which reads as one more column."""
     return np.frombuffer(b"".join(sent), ">f4").reshape(len(sent), -1)[:, 1:]
 
