@@ -60,6 +60,16 @@ def built(folder: Path, build: Callable[[Path], object]) -> Path:
     return folder
 
 
+def destination(given: str | os.PathLike[str], *suffixes: str) -> Path:
+    """An output's path, checked before any work. The suffix keeps a slip from overwriting another kind of file."""
+    path = Path(given).expanduser()
+    if path.suffix.lower() not in suffixes or path.is_dir():
+        raise ExtremismError(f"Cannot write {given}. Name a file that ends in {' or '.join(suffixes)}.")
+    if not path.parent.is_dir():
+        raise ExtremismError(f"Cannot write {given}: there is no folder {path.parent}. Make it first.")
+    return path
+
+
 @contextlib.contextmanager
 def written(path: Path) -> Iterator[BinaryIO]:
     """A file that only its owner can read, and that gets its name once it is complete."""

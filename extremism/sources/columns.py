@@ -12,6 +12,8 @@ from extremism.sources.table import Table
 
 FIELDS = ("id", "author", "forum", "created_at", "text", "corpus", "title")
 KEPT = "kept:"
+_ONE_OBJECT = "It is one JSON object, and not a list of posts."
+_AS_RECORDS = 'Each post must be an object, as pandas writes them with to_json(orient="records").'
 
 # Names as `simplify` leaves them, best first.
 _NAMES = {
@@ -139,7 +141,7 @@ def listing(table: Table) -> str:
         return "It holds no rows that can be read."
     # An object keyed by author, like ConvoKit's speakers.json, reads as one record of nested columns.
     if table.open_ended and all("." in name and len(values) == 1 for name, values in table.sample.items()):
-        return "It is one JSON object, and not a list of posts."
+        return _ONE_OBJECT
     # Without a header the names are someone's post, which no message may repeat.
     if any(len(name) > LONGEST_HEADING or len(name.split()) > 5 or not name.isprintable() for name in names):
         return "It seems to have no header: add a first row that names the columns."
@@ -194,11 +196,14 @@ def _text_columns(table: Table, sample: dict[str, list[Any]]) -> tuple[str, ...]
     if found:
         return (found[0],)
     if not table.sample:
-        raise NoTextColumn(f"{table.name}: it is empty, or has no row that can be read. Check the file.")
+        advice = _AS_RECORDS if table.open_ended else "Check the file."
+        raise NoTextColumn(f"{table.name}: it is empty, or has no row that can be read. {advice}")
     wordiest = max(sample, key=lambda name: _prose(sample[name]), default="")
     if wordiest in _matching("title", sample, ("", *_THREAD)):
         return (wordiest,)
     names = listing(table)
+    if names == _ONE_OBJECT:
+        raise NoTextColumn(f"{table.name}: found no text column. {names} {_AS_RECORDS}")
     example = wordiest if names.startswith("Its") and _prose(sample.get(wordiest, [])) else "NAME"
     raise NoTextColumn(f"{table.name}: found no text column. {names} Name it, as in --column text={example}.")
 

@@ -35,7 +35,12 @@ _DATA_FILE = re.compile(
 _NOT_DATA = (".", "~$", "__MACOSX")
 _JSON_ARRAY = re.compile(rb"\s*\[\s*([\[\]{]|$)")
 _BINARY = (b"PK\x03\x04", b"PK\x05\x06", b"PAR1", b"\xd0\xcf\x11\xe0")
-_UNSUPPORTED = {b"SQLite format": "an SQLite database", b"%PDF": "a PDF", b"7z\xbc\xaf": "a 7z archive"}
+_UNSUPPORTED = {
+    b"SQLite format": "an SQLite database",
+    b"%PDF": "a PDF",
+    b"7z\xbc\xaf": "a 7z archive",
+    b"ARROW1": "a Feather file",
+}
 
 Place = Path | zipfile.Path
 
@@ -135,6 +140,7 @@ class Opener:
             for table in found:
                 sheet = f" [{table.name}]" if table.name else ""
                 table.name, table.path, table.sha256 = name + sheet, path and path + sheet, sha256
+                table.file = place if isinstance(place, Path) and place.is_file() else None
                 yield table
 
     def _members(

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
+from pathlib import Path
 from typing import Any
 
 from extremism.errors import ExtremismError
@@ -91,6 +92,8 @@ class Table:
     name: str = ""
     # Where the table can be found again: None for standard input and DataFrames.
     path: str | None = None
+    # The file on disk whose hash `sha256` gives, if there is one.
+    file: Path | None = None
     sha256: Callable[[], str | None] = lambda: None
 
 

@@ -64,11 +64,16 @@ def attribute(value: Any) -> str | None:
         return storable(json.dumps(value, default=str, ensure_ascii=False))
     if text and text.lower() in ("true", "false"):
         return text.lower()
-    return text[:-2] if text and _WHOLE_FLOAT.fullmatch(text) else text
+    return text and whole(text)
+
+
+def whole(text: str) -> str:
+    """`1001.0` as `1001`, since pandas writes it so in a column with a gap."""
+    return text[:-2] if _WHOLE_FLOAT.fullmatch(text) else text
 
 
 def author_name(text: str | None) -> str | None:
-    name = label(text) or ""
+    name = whole(label(text) or "")
     if name.startswith(("u/", "/u/")):
         name = name.partition("u/")[2]
     return None if name in _NO_AUTHOR else name
@@ -76,7 +81,7 @@ def author_name(text: str | None) -> str | None:
 
 def forum_name(text: str | None) -> str | None:
     """`r/name` is the forum `name`, and `u/name` is the profile forum `u_name`."""
-    name = label(text)
+    name = whole(label(text) or "") or None
     if name and name.startswith(("r/", "/r/", "u/", "/u/")):
         kind, _, rest = name.strip("/").partition("/")
         return (f"u_{rest}" if kind == "u" else rest) or None

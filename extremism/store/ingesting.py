@@ -17,10 +17,10 @@ from extremism.sources.inputs import Inputs
 from extremism.sources.records import RecordReader
 from extremism.sources.table import DamagedFile, Rows, Table
 from extremism.sources.values import attribute, author_name
-from extremism.store import loads
+from extremism.store import loads, reloads
 from extremism.store.load_options import Options
 from extremism.store.loading import OTHER_TEXT, STORED, TextSettings
-from extremism.store.posts import Post, Preparer, numbers_its_rows, without_name
+from extremism.store.posts import Post, Preparer, key_fields, numbers_its_rows, without_name
 from extremism.store.pseudonyms import Pseudonyms
 from extremism.text.filters import Filter
 
@@ -49,6 +49,7 @@ class Ingest:
             load = loads.Load(
                 self._conn, table, shown(table, columns), self._recorded(), self._text, self._options.replace
             )
+            reloads.check(load, key_fields(_sample(table, columns, "id"), scoped="scope" in columns))
             error = self._fill(load, self._batches(table, columns))
             load.finish(error)
             counts = load.counts
@@ -56,7 +57,7 @@ class Ingest:
             results.append({"file": table.name, **_totals(counts)})
             if error:
                 failures.append(f"{table.name}: {error} {_what_was_kept(counts)}")
-            _warn(table.name, counts)
+            _warn(table.name, counts, load.replace)
         loads.analyze(self._conn, added)
         if failures:
             others = len(results) - len(failures)
@@ -180,14 +181,16 @@ def _what_was_kept(counts: Counter[str]) -> str:
     )
 
 
-def _warn(name: str, counts: Counter[str]) -> None:
+def _warn(name: str, counts: Counter[str], replaced: bool) -> None:
     if bad := counts[loads.BAD_ROW]:
         log.warning("%s: bad rows skipped: %s. The rejected_rows view lists them.", name, f"{bad:,}")
     if changed := counts[OTHER_TEXT]:
         log.warning(
-            "%s: rows with the id of a stored post but other text: %s. The stored text was kept, and the "
-            "rejected_rows view lists them. Pass --replace to take the new text or, if these are different "
-            "posts, give them their own --corpus.",
+            "%s: rows left out because their id also stands for other text: %s. The rejected_rows view lists them. "
+            "%s If these are different posts, give them their own --corpus, or load afresh with --column id=.",
             name,
             f"{changed:,}",
+            "The last text was kept."
+            if replaced
+            else "The stored text was kept; --replace takes the new one.",
         )

@@ -21,7 +21,7 @@ from extremism.store.pseudonyms import Pseudonyms
 from extremism.store.queries import query, value
 
 STORED, DUPLICATE, OTHER_TEXT, ERASED = "stored", "duplicate", "other_text", "erased"
-OTHER_TEXT_REASON = "a post with this id and other text is already stored"
+OTHER_TEXT_REASON = "a post with this id and other text is stored"
 
 # A uuid's binary form is its 16 bytes, so it is sent as bytea, with no UUID object made.
 _POST_COLUMNS = {
@@ -126,6 +126,11 @@ def _compare(posts: list[Post], known: dict[bytes, Any], replace: bool) -> Chang
                 _supersede(changes, old, post, in_place=True)
             elif replace and not (is_same and old.exclusion == post.exclusion):
                 _supersede(changes, old, post, in_place=bool(old.exclusion))
+                if (
+                    isinstance(old, Post) and not old.exclusion
+                ):  # It was counted, and is not stored after all.
+                    changes.counts.update({STORED: -1, OTHER_TEXT: 1})
+                    changes.conflicts.append(old.line)
             else:
                 outcomes.append(DUPLICATE if is_same else OTHER_TEXT)
                 if not is_same:

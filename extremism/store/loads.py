@@ -2,13 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import psycopg
 from psycopg.types.json import Jsonb
 
-from extremism.sources.finding import sha256_of
 from extremism.sources.table import Rows, Table
 from extremism.store import loading
 from extremism.store.posts import Post, digest
@@ -70,12 +68,6 @@ class Load:
                 Jsonb(self.options),
             ],
         )
-
-
-def was_loaded(conn: psycopg.Connection, file: Path) -> bool:
-    """Whether a load read this path, or a file with these contents."""
-    known = "SELECT EXISTS (SELECT FROM extremism_data.loads WHERE origin = %s OR sha256 = %s)"
-    return file.is_file() and value(conn, known, [digest(str(file.resolve())).hex(), sha256_of(file)])
 
 
 def analyze(conn: psycopg.Connection, added: int) -> None:

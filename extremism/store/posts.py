@@ -22,6 +22,8 @@ from extremism.text.filters import Filter
 # An id of up to this many digits may be a mere row number.
 ROW_NUMBER_DIGITS = 7
 
+# What a spreadsheet leaves of a long number. Different posts share it.
+_ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
 _BOT = "automoderator"
 # Both are matched against a column's name in snake case.
 _NAMES_SOMEONE = re.compile(
@@ -65,6 +67,20 @@ def numbers_its_rows(ids: Sequence[Any]) -> bool:
     texts = [attribute(id) for id in ids]
     numbers = {int(text) for text in texts if text and _is_small_number(text)}
     return bool(numbers) and (min(numbers) <= 1 or 2 < len(numbers) == max(numbers) - min(numbers) + 1)
+
+
+def key_fields(ids: Sequence[Any], *, scoped: bool) -> set[str]:
+    """The fields, besides the text, that `Preparer` knows a file's posts by, given its first ids."""
+    texts = [attribute(id) for id in ids]
+    if not texts or any(not text or _is_rounded(text) for text in texts):
+        return {"id", "author", "forum", "created_at"}
+    if scoped or not any(text and _is_small_number(text) for text in texts):
+        return {"id"}
+    return {"id", "created_at"} if numbers_its_rows(ids) else {"id", "forum", "created_at"}
+
+
+def _is_rounded(id: str) -> bool:
+    return "+" in id and bool(_ROUNDED_ID.fullmatch(id))
 
 
 def _is_small_number(id: str) -> bool:
@@ -115,13 +131,13 @@ class Preparer:
             if id and id.startswith(("t1_", "t3_")):
                 kind = "comment" if id[1] == "1" else "submission"
                 key = digest(f"{corpus}\0{kind}\0\0{id[3:]}")
-            elif id and (scope or not _is_small_number(id)):
+            elif id and (scope or not (_is_small_number(id) or _is_rounded(id))):
                 key = digest(f"{corpus}\0{kind}\0{scope or ''}\0{id}")
             else:
                 second = created_at and round(created_at.timestamp())
                 about = f"{corpus}\0{kind}\0{id}\0{second}"
                 key = digest(f"{about}\0{(forum or '').lower()}\0{(name or '').lower()}\0{text}")
-                row_key = id and self._row_key(about, int(id), forum)
+                row_key = self._row_key(about, int(id), forum) if id and id.isdecimal() else None
             posts.append(
                 Post(
                     line,

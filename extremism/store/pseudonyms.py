@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import psycopg
 
+from extremism.sources.values import whole
 from extremism.store import settings
 from extremism.store.queries import value
 
@@ -40,14 +41,14 @@ class Pseudonyms:
 
     def stored(self, author: str) -> str:
         """What the `author` column holds for a name, in any case, or a pseudonym that a user gives."""
-        author = re.sub(r"^/?u/", "", author.strip())
+        author = re.sub(r"^/?u/", "", whole(author.strip()))
         if self.keep_names:
             return self._spelling("author", author)
         return author if PSEUDONYM.fullmatch(author) else self.pseudonym(author)
 
     def stored_forum(self, forum: str) -> str:
         """What the `forum` column holds for a name, in any case, that a user gives."""
-        return self._spelling("forum", self.forum(re.sub(r"^/?r/", "", forum.strip())))
+        return self._spelling("forum", self.forum(re.sub(r"^/?r/", "", whole(forum.strip()))))
 
     def _spelling(self, field: str, name: str) -> str:
         statement = "SELECT spelling FROM extremism_data.spellings WHERE field = %s AND lowered = %s"

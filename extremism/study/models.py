@@ -12,6 +12,7 @@ import psycopg
 from msgspec.structs import replace
 
 from extremism import model as documents
+from extremism import paths
 from extremism.errors import ExtremismError
 from extremism.store import encoding, models, settings
 from extremism.store.connection import lock
@@ -116,10 +117,14 @@ class Models(Validating):
 
     def models_export(self, name: str | None = None, output: str | os.PathLike[str] | None = None) -> str:
         """A model (by default the active one) as JSON, written to `output` if given. It holds no post."""
+        from extremism.store import reloads
+
         with self._connect() as conn:
             text = documents.dumps(models.load(conn, name))
-        if output is not None:
-            Path(output).expanduser().write_bytes(text)
+            if output is not None:
+                reloads.protect(conn, path := paths.destination(output, ".json"))
+                with paths.written(path) as file:
+                    file.write(text)
         return text.decode()
 
     def models_import(

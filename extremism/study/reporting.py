@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from extremism import paths
-from extremism.errors import ExtremismError
-from extremism.store import aggregates
 from extremism.study.lookups import Lookups
 
 if TYPE_CHECKING:
@@ -39,12 +37,16 @@ class Reporting(Lookups):
         import pandas as pd
 
         from extremism.report.methods import as_json
+        from extremism.store import reloads
 
-        page = _destination(output, ".html", ".htm")
-        manifests = [] if manifest is None else [_destination(manifest, ".json")]
+        page = paths.destination(output, ".html", ".htm")
+        manifests = [] if manifest is None else [paths.destination(manifest, ".json")]
         if figures is not None:
             (folder := Path(figures).expanduser()).mkdir(parents=True, exist_ok=True)
             manifests.append(folder / "manifest.json")
+        with self._connect() as conn:
+            for path in manifests:
+                reloads.protect(conn, path)
         report = self._report()
         top = None
         if examples:
@@ -84,16 +86,5 @@ class Reporting(Lookups):
         from extremism.store import reporting
 
         with self._connect() as conn:
-            if aggregates.refresh(conn):
-                log.info("Refreshed the aggregates, which were out of date.")
+            self._freshen(conn)
             return Report.of(reporting.read(conn))
-
-
-def _destination(given: str | os.PathLike[str], *suffixes: str) -> Path:
-    """Checked before any work. The suffix keeps a slip from overwriting a file of posts."""
-    path = Path(given).expanduser()
-    if path.suffix.lower() not in suffixes or path.is_dir():
-        raise ExtremismError(f"Cannot write {given}. Name a file that ends in {suffixes[0]}.")
-    if not path.parent.is_dir():
-        raise ExtremismError(f"Cannot write {given}: there is no folder {path.parent}. Make it first.")
-    return path

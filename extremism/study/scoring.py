@@ -75,8 +75,13 @@ class Scoring(Base):
         with self._connect() as conn:
             try:
                 return frame(conn, query, params)
-            except psycopg.Error as error:
+            except (psycopg.Error, TypeError) as error:  # The second is for `params` of the wrong kind.
                 raise ExtremismError(f"The query failed: {error}") from None
+
+    @staticmethod
+    def _freshen(conn: psycopg.Connection) -> None:
+        if aggregates.refresh(conn):
+            log.info("Refreshed the aggregates, which were out of date.")
 
     def _after_embedding(self, conn: psycopg.Connection) -> None:
         conn.execute("ANALYZE extremism_data.post_vectors (post_id), extremism_data.chunks")

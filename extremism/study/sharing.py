@@ -30,24 +30,17 @@ class Sharing(Base):
         """
         import pandas as pd
 
-        from extremism.store import exports, loads
+        from extremism.store import exports, reloads
 
-        path = Path(output).expanduser()
-        if not (write := exports.WRITERS.get(path.suffix.lower())):
-            raise ExtremismError(
-                f"{path}: end the file's name with .csv, .parquet or .xlsx to choose its format."
-            )
-        if not path.parent.is_dir():
-            raise ExtremismError(f"There is no folder {path.parent}. Create it, or choose another.")
+        path = paths.destination(output, *exports.WRITERS)
         with self._connect() as conn:
-            if loads.was_loaded(conn, path):
-                raise ExtremismError(f"This study's posts were loaded from {path}. Export to another name.")
+            reloads.protect(conn, path)
             found = exports.View.find(conn, view, source_ids=source_ids)
             if value(conn, "SELECT stale FROM freshness") and "posts" in found.columns:
                 log.warning("The aggregates are stale. Run `extremism refresh` to bring them up to date.")
             try:
                 with paths.written(path) as file:
-                    rows = write(found, file)
+                    rows = exports.WRITERS[path.suffix.lower()](found, file)
             except (psycopg.DataError, psycopg.ProgrammingError) as error:
                 raise ExtremismError(f"{found.name} cannot be read: {error}") from None
         return pd.DataFrame([{"view": found.name, "rows": rows, "file": str(path)}])

@@ -13,9 +13,9 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _QUOTED_LINE = re.compile(r"^[ \t]*>(?!!.*!<).*\n?", re.MULTILINE)
 # Each pattern opens with a literal, which lets `re` skip ahead. Markdown editors write `_` as `\_`.
 _REDDIT_MENTION = re.compile(
-    r"""/(?: (?<=\b[uU]/)
+    r"""/(?: (?<=[uU]/)(?<![^\W_][uU]/)
            | user/
-           | (?<=\b[rR]/)u\\?_
+           | (?<=[rR]/)(?<![^\W_][rR]/)u\\?_
         )(?P<name>(?:[A-Za-z0-9_-]|\\_){2,})""",
     re.VERBOSE,
 )

@@ -102,7 +102,7 @@ def test_embeddings_become_lists_of_numbers(mixed, truth, tmp_path):
     [
         ("post", "a.csv", "Did you mean posts"),
         ("extremism_data.pseudonym_key", "a.csv", "no view"),
-        ("posts", "a.txt", "end the file's name"),
+        ("posts", "a.txt", "ends in .csv or .parquet or .xlsx"),
         ("posts", "missing/a.csv", "no folder"),
         ("tall", "a.xlsx", "1,048,575 rows"),
         ("wordy", "a.xlsx", "32,767 characters"),

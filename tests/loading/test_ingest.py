@@ -176,6 +176,73 @@ def test_replacing_corrects_the_forum_and_keeps_the_scores(study, load):
     assert rows(study, "SELECT post_id, forum, text FROM posts") == [(*before, "Gardens", sentence("x"))]
 
 
+@pytest.mark.parametrize(
+    ("id", "correction"),
+    [
+        (None, {"forum": "Gardens"}),
+        (52341, {"forum": "Gardens"}),
+        (1, {"timezone": "Europe/Rome"}),
+        ("x", {"columns": {"id": ""}}),
+    ],
+)
+def test_a_correction_that_would_double_a_files_posts_is_refused(study, load, id, correction):
+    original = post(id, forum=None, created_at="2020-03-14 12:00")
+    load(original)
+    with pytest.raises(ExtremismError, match="stored twice"):
+        load(original, replace=True, **correction)
+    assert len(study.sql("SELECT * FROM posts")) == 1
+    study.erase(corpus="default")
+    assert load(original, **correction)["stored"] == 1
+
+
+def test_other_posts_under_a_loaded_path_are_no_correction(load):
+    for forum in ("Boats", "Gardens"):
+        assert load(post(None, forum=None, text=sentence(forum)), forum=forum)["stored"] == 1
+
+
+def test_a_second_load_says_what_it_leaves_unchanged_or_counts_twice(study, cli, tmp_path):
+    file = write_posts(tmp_path / "a.jsonl", [post("x", forum=None)])
+    assert "before" not in cli(study, "ingest", file).stderr
+    assert "only with --replace" in cli(study, "ingest", file, "--forum", "Gardens").stderr
+    assert "count its posts twice" in cli(study, "ingest", file, "--corpus", "other").stderr
+
+
+def test_posts_whose_ids_a_spreadsheet_rounded_are_all_kept(study, load):
+    posts = [post("1.23457E+18", text=sentence(topic)) for topic in "abc"]
+    assert load(*posts)["stored"] == load(*posts)["duplicate"] == 3
+
+
+def test_a_row_replaced_by_a_later_one_is_not_counted_as_stored(study, load):
+    counts = load(*(post("x", text=sentence(topic)) for topic in "abc"), replace=True)
+    assert counts == {"read": 3, "stored": 1, "excluded": 2, "other_text": 2}
+    assert column(study, "SELECT line FROM rejected_rows ORDER BY 1") == [1, 2]
+
+
+def test_a_numeric_author_is_one_person_however_pandas_wrote_them(study, load):
+    load(post("a", author="1001.0"), post("b", author=1001))
+    study.erase(author="1001")
+    assert study.sql("SELECT * FROM posts").empty
+
+
+@pytest.mark.parametrize(
+    ("write", "advice"), [("to_json", 'orient="records"'), ("to_feather", "a Feather file")]
+)
+def test_a_layout_that_cannot_be_read_is_named(study, tmp_path, write, advice):
+    getattr(pd.DataFrame([post("a"), post("b")]), write)(tmp_path / "posts")
+    with pytest.raises(ExtremismError, match=advice):
+        study.ingest(tmp_path / "posts")
+
+
+def test_no_json_output_replaces_a_loaded_file_or_one_of_another_kind(study, tmp_path):
+    study.ingest(file := write_posts(tmp_path / "posts.json", [post("x")]))
+    with pytest.raises(ExtremismError, match="were loaded from"):
+        study.models_export(output=file)
+    with pytest.raises(ExtremismError, match="were loaded from"):
+        study.report(tmp_path / "report.html", manifest=file)
+    with pytest.raises(ExtremismError, match="Name a file that ends in"):
+        study.models_export(output=tmp_path / "backup.zip")
+
+
 def test_wider_filters_and_recovered_text_bring_posts_in(study, load):
     posts = [post("a", text="They would not do that"), post("b", text=GERMAN)]
     load(*posts, post("c", text="[deleted]", author="[deleted]"))

@@ -27,6 +27,7 @@ def cleaned(text, keep_quotes=False, mask_mentions=True):
         ("a\0b \ud800 c", "ab \ufffd c"),
         ("ask u/Some-One, /u/two\\_parts or U/third", "ask u/[USER], /u/[USER] or U/[USER]"),
         ("reddit.com/user/someone/posts r/u_someone", "reddit.com/user/[USER]/posts r/u_[USER]"),
+        ("by _u/someone_ and *u/other*", "by _u/[USER] and *u/[USER]*"),
         ("thanks @some.one. And (@Zoë)", "thanks @[USER]. And (@[USER])"),
         ("you/me menu/items a@b.example @5pm u/[USER]", "you/me menu/items a@b.example @5pm u/[USER]"),
     ],
