@@ -54,7 +54,7 @@ def _compare(
 ) -> tuple[pd.DataFrame, list[str]]:
     """`unit` is post, author, forum, or None to choose by what is compared."""
     notes = [
-        f"Only {side.posts.sum():,} of the {side.eligible:,} posts of {name} are embedded, so these are "
+        f"Only {side.posts.sum():,} of the {side.eligible:,} posts of {name} are used, so these are "
         "estimates from embed's random sample. Run `extremism embed` to use them all."
         for side, name in zip(cells, names, strict=True)
         if side.posts.sum() < side.eligible

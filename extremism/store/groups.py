@@ -45,6 +45,9 @@ def read(conn: psycopg.Connection, filters: Filters, name: str) -> GroupCells:
         )
     # In order of post, so that the same data always has the same sums and fingerprint.
     order = np.argsort(records["post_id"].astype(np.int64))
+    # Authors' means have no sampling weights, so forums and loads that were sampled more densely are thinned.
+    weights = records["weight"][order]
+    order = order[np.random.default_rng(0).random(len(order)) < weights / weights.max()]
     (author, authors), (forum, forums) = (
         pd.factorize(records[field].astype(np.int64)[order]) for field in ("author", "forum")
     )
@@ -71,7 +74,9 @@ def _posts(conn: psycopg.Connection, filters: Filters) -> tuple[np.ndarray, int]
         packed += block or b""
         eligible += count
     keys = [(field, ">i8") for field in ("post_id", "author", "forum")]
-    return np.frombuffer(packed, [*keys, ("header", "V4"), ("scores", ">f4", (len(weights),))]), eligible
+    return np.frombuffer(
+        packed, [*keys, ("weight", ">f4"), ("header", "V4"), ("scores", ">f4", (len(weights),))]
+    ), eligible
 
 
 def _forums_with(conn: psycopg.Connection, attribute: str, wanted: str) -> list[str]:

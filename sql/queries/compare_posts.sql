@@ -8,6 +8,7 @@ SELECT
         int8send(post_id)
         || int8send(coalesce(hashtextextended(post.author, 0), 0))
         || int8send(coalesce(hashtextextended(post.forum, 0), 0))
+        || float4send(sample.weight::real)
         || vector_send(ARRAY[
             {extremism_derived.factor_score(sample.scores, (%(weights)s::vector[])[#], (%(intercepts)s::float8[])[#])}
         ]::vector),

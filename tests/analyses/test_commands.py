@@ -229,6 +229,23 @@ def test_a_partly_embedded_study_is_refused_and_embed_fills_only_the_gap(communi
     assert "embed's random sample" in copy.compare("forum", "home1", "home2").attrs["notes"][0]
 
 
+def test_compare_does_not_favour_a_load_that_was_sampled_densely(copy, planted):
+    truth = copy.compare("forum", "home1", "home2", protocol="paper").iloc[0]
+    late = copy.sql(
+        "SELECT post_id FROM posts JOIN post_scores USING (post_id) WHERE forum = 'home1' AND factor = %s"
+        " ORDER BY score DESC LIMIT 150",
+        [truth.factor],
+    )["post_id"].tolist()
+    # The highest scorers stand for a small load that is fully embedded, and the rest for a large one that is not.
+    for table in ("post_vectors", "chunks"):
+        copy.sql(f"DELETE FROM extremism_data.{table} WHERE post_id <> ALL(%s)", [late])
+    with planted.standing_in():
+        copy.embed(per_forum=150)
+    found = copy.compare("forum", "home1", "home2", protocol="paper").iloc[0]
+    assert abs(found.difference - truth.difference) < found.ci_high - found.ci_low
+    assert found.posts_a < 350  # 150 from each corpus, and few of the 150 others
+
+
 def months_from_joining(posts):
     edges = [posts.joined + pd.DateOffset(months=month) for month in range(-13, 14)]
     return sum(posts.created_at >= edge for edge in edges) - 14
