@@ -40,7 +40,10 @@ def embed(**options: Any) -> pd.DataFrame:
       extremism embed
       extremism embed --budget 10m
     """
-    return study().embed(**options)
+    tally = study().embed(**options)
+    if tally["posts"].item():
+        click.echo("Run `extremism refresh` to bring the aggregate views up to date.", err=True)
+    return tally
 
 
 @main.command()

@@ -140,6 +140,8 @@ class Lookups(Scoring):
         """The mean of the chunks' vectors, with the text cleaned and the vectors rounded as a post's are."""
         from extremism.text import chunks, clean
 
+        if not isinstance(text, str):
+            raise ExtremismError(f"Give one text as a string, not a {type(text).__name__}.")
         recorded = settings.read(conn)
         words = clean(
             text, keep_quotes=recorded.get("keep_quotes", False), mask_mentions=not recorded.get("keep_names")

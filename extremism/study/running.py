@@ -58,6 +58,8 @@ class Running(Scoring, Loading, Models):
         """Counts and mean factor scores of each corpus and of the 20 largest forums, with a column per factor."""
         import pandas as pd
 
+        with self._connect() as conn:
+            self._freshen(conn)
         table = self.sql(query("profiles"))
         factors = self.sql("SELECT factor FROM extremism_derived.active_factors ORDER BY position")[
             "factor"

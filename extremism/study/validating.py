@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Unpack
 
 import psycopg
 
-from extremism import data, tables
+from extremism import data, paths, tables
 from extremism.errors import ExtremismError
 from extremism.model import require_seed
 from extremism.store import models
@@ -43,6 +43,7 @@ class Validating(Base):
         import pandas as pd
 
         from extremism.sources.codes import read_codes
+        from extremism.sources.finding import sha256_of
         from extremism.stats import validation as stats
         from extremism.store import validation as stored
 
@@ -60,7 +61,8 @@ class Validating(Base):
                 posts = stored.labelled(conn, scorer, chosen, label := stored.kept_column(conn, label))
             else:
                 posts = stored.labelled(conn, scorer, chosen, given := read_codes(codes, label))
-                label = f"{label} in {Path(codes).name}"
+                # Not by name, which is often a coder's, since the report shows the label.
+                label = f"{label} in file {sha256_of(Path(codes).expanduser())[:8]}"
                 if missing := len(given) - len(posts.labels):
                     log.warning("%d coded posts are not among the selected, scored posts.", missing)
             values = stats.code(posts.labels, None if positive is None else str(positive))
@@ -96,7 +98,7 @@ class Validating(Base):
         require_seed(seed)
         if not 1 <= size <= 100_000:
             raise ExtremismError(f"A sample has 1 to 100,000 posts, not {size}.")
-        if output and (Path(output).exists() or Path(output).suffix.lower() != ".csv"):
+        if (path := paths.destination(output, ".csv") if output else None) and path.exists():
             raise ExtremismError(
                 f"{output}: name a .csv file that does not exist yet, so that no codes are lost."
             )
@@ -113,10 +115,10 @@ class Validating(Base):
             sample = frame(conn, query("blind_sample"), params)
         if sample.empty:
             raise ExtremismError(NO_POSTS)
-        if output:
+        if path:
             # The byte-order mark is what makes Excel read UTF-8.
-            with Path(output).open("x", encoding="utf-8-sig", newline="") as file:
-                file.write(tables.as_csv(sample))
+            with paths.written(path) as file:
+                file.write(tables.as_csv(sample).encode("utf-8-sig"))
             log.info("Wrote %d posts to %s. It holds their text, so share it with care.", len(sample), output)
         return sample
 

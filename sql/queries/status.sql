@@ -21,6 +21,6 @@ SELECT measure, value FROM (
     UNION ALL
     SELECT 6, 'excluded: ' || exclusion, to_jsonb(posts) FROM counted WHERE exclusion IS NOT NULL
     UNION ALL
-    SELECT 9, replace(name, '_', ' '), value FROM extremism_data.settings WHERE name <> 'schema'
+    SELECT 9, replace(name, '_', ' '), value FROM extremism_data.settings WHERE name NOT IN ('schema', 'public_names')
 ) AS fact
 ORDER BY place, measure

@@ -108,6 +108,7 @@ def test_a_blind_sample_is_stratified_shuffled_and_can_be_read_back(fitted, simu
     assert pd.qcut(scores, 5)[sample.post_id].value_counts().tolist() == [40] * 5
     assert abs(np.corrcoef(sample.index, scores[sample.post_id])[0, 1]) < 0.2
     assert list(fitted.validate_sample(factor=VIOLENT).post_id) == list(sample.post_id)
+    assert file.stat().st_mode & 0o777 == 0o600
     assert "does not exist yet" in cli(fitted, *arguments).stderr
     assert "Fill in that column" in cli(fitted, "validate", "--codes", file).stderr
 
@@ -118,6 +119,7 @@ def test_a_blind_sample_is_stratified_shuffled_and_can_be_read_back(fitted, simu
     for coded in (file, tmp_path / "sample.xlsx"):
         found = fitted.validate(codes=coded).set_index("factor")
         assert found.estimate[VIOLENT] == pytest.approx(roc_auc_score(truth, scores[sample.post_id]))
+    assert "sample" not in " ".join(fitted.sql("SELECT label FROM validations")["label"])
 
 
 def test_every_factor_of_the_paper_has_statements_of_each_stance():

@@ -96,3 +96,13 @@ def test_the_views_have_the_columns_of_the_interface_and_a_comment_on_each(demo)
         "forum_month_scores": f"forum month {aggregate}",
     }.items():
         assert set(names.split()) <= set(columns["name"][columns["view"] == view])
+
+
+def test_profiles_are_never_stale(demo, copy_study):
+    study = copy_study(demo)
+    study.sql("DELETE FROM extremism_data.posts WHERE forum = 'old_country'")
+    assert set(demo.profiles()["name"]) - set(study.profiles()["name"]) == {"old_country"}
+
+
+def test_status_shows_no_internal_setting(demo):
+    assert not {"schema", "public names"} & set(demo.status()["measure"])
