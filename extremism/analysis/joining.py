@@ -10,7 +10,7 @@ from extremism.errors import ExtremismError
 from extremism.stats.activity import Activity
 from extremism.stats.cohort import Cells, Cohort, matched_cohort, paper_cohort
 from extremism.store import histories
-from extremism.store.filters import Filters, Names
+from extremism.store.filters import Filters, Names, listed
 
 
 class NotEmbedded(ExtremismError):
@@ -43,7 +43,8 @@ class Design:
 
 def forum_names(conn: psycopg.Connection, target: Names, exclude_forum: Names) -> tuple[list[str], list[str]]:
     targets, excluded = (
-        sorted(set(Filters.of(conn, forum=names).forum or [])) for names in (target, exclude_forum)
+        sorted(set(Filters.of(conn, forum=listed(names) or None).forum or []))
+        for names in (target, exclude_forum)
     )
     if not targets:
         raise ExtremismError("Name at least one target forum, with --target.")

@@ -64,6 +64,10 @@ class Filters:
         return dict(vars(self))
 
 
+def listed(names: Names) -> list[str]:
+    return [] if names is None else [names] if isinstance(names, str) else list(names)
+
+
 def moment(given: Moment, option: str) -> datetime | None:
     """A date or a time, in UTC unless it names a zone. A year or a month stands for its first day."""
     if given is None:
@@ -85,12 +89,14 @@ def moment(given: Moment, option: str) -> datetime | None:
 def _stored(
     conn: psycopg.Connection, field: str, given: Names, spell: Callable[[str], str]
 ) -> list[str] | None:
+    if given is None:
+        return None
     exact = f"SELECT ARRAY(SELECT {field} FROM extremism_data.posts WHERE {field} = %s LIMIT 1)"
     any_case = (
         f"SELECT ARRAY(SELECT DISTINCT {field} FROM extremism_data.posts WHERE lower({field}) = lower(%s))"
     )
     stored = []
-    for name in [given] if isinstance(given, str) else [] if given is None else given:
+    for name in listed(given):
         spelling = [spell(str(name))]
         if not (found := value(conn, exact, spelling) or value(conn, any_case, spelling)):
             raise ExtremismError(
@@ -98,4 +104,6 @@ def _stored(
                 f'To list them: extremism sql "SELECT DISTINCT {field} FROM posts"'
             )
         stored += found
-    return stored or None
+    if not stored:
+        raise ExtremismError(f"The list for `{field}` is empty. To keep every post, leave it out.")
+    return stored

@@ -11,7 +11,7 @@ import psycopg
 
 from extremism.errors import ExtremismError
 from extremism.store import models, results
-from extremism.store.filters import Filters, Moment, Names, Options, moment
+from extremism.store.filters import Filters, Moment, Names, Options, listed, moment
 from extremism.study.scoring import Scoring
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ class Analyses(Scoring):
         """
         from extremism.analysis import forecast
 
-        extra = [features] if isinstance(features, str) else list(features or [])
+        extra = listed(features)
         for name in extra:
             _choose("features", name, FEATURES)
         _check(months=months, permutations=permutations)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -16,7 +15,7 @@ from extremism import paths
 from extremism.errors import ExtremismError
 from extremism.store import encoding, models, settings
 from extremism.store.connection import lock
-from extremism.store.filters import Filters, Names, Options
+from extremism.store.filters import Filters, Names, Options, listed
 from extremism.store.queries import frame, query
 from extremism.study.validating import Validating
 
@@ -71,7 +70,7 @@ class Models(Validating):
                 )
             self._prepare(conn)
             available = stored.current_items(conn)
-            chosen = fitting.choose(list(available), *map(_listed, (scale, item, exclude_item)))
+            chosen = fitting.choose(list(available), *map(listed, (scale, item, exclude_item)))
             sample, selection = stored.read_sample(self._connect, available, selected, choices)
             columns = fitting.Columns(list(available), chosen)
             model = fitting.fit(name, sample, columns, choices, stored.encoding_of(conn), selection, goal)
@@ -199,11 +198,6 @@ class Models(Validating):
                 models.activate(conn, model.name)
         if settings.read(conn).get("keep_quotes", theirs.keep_quotes) != theirs.keep_quotes:
             log.warning("Warning: this study and the posts behind %r differ in --keep-quotes.", model.name)
-
-
-def _listed(names: Names) -> list[str]:
-    given: Iterable[str] = [names] if isinstance(names, str) else names or []
-    return list(given)
 
 
 def _factors(conn: psycopg.Connection, name: str) -> pd.DataFrame:

@@ -172,6 +172,11 @@ def test_a_mistake_gets_one_message(mixed, cli, arguments, message):
     assert message in result.stderr
 
 
+def test_an_empty_list_of_names_does_not_mean_everyone(mixed):
+    with pytest.raises(ExtremismError, match="`author` is empty"):
+        mixed.search(item="ext_03", author=[])
+
+
 def test_an_excluded_post_says_why(mixed):
     left_out = mixed.sql("SELECT min(post_id) FROM extremism_data.posts WHERE exclusion = 'too_short'").iloc[
         0, 0

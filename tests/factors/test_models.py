@@ -102,7 +102,7 @@ def test_a_switch_that_fails_changes_nothing(fitted, monkeypatch):
 def test_an_exported_model_holds_no_post_and_scores_alike_elsewhere(
     fitted, simulated, copy_study, cli, tmp_path
 ):
-    fitted.fit("mine", author=[], forum="forum1", activate=True, **DOZEN)
+    fitted.fit("mine", forum="forum1", activate=True, **DOZEN)
     assert cli(fitted, "models", "export", "-o", tmp_path / "m.json").exit_code == 0
     text = (tmp_path / "m.json").read_text(encoding="utf-8")
     assert "secret" not in text
