@@ -48,7 +48,7 @@ def run(posts: int) -> Iterator[Result]:
         seconds, peak = command(study, "trajectory", "--target", TARGET)
         yield Result("trajectory", posts, seconds, peak_mb=peak)
         seconds, peak = command(study, "compare", "--by", "corpus", "corpus0", "corpus1")
-        its_seconds, _ = process("-m", __name__, "wide", "compare", env=env)
+        its_seconds, _ = process("-m", __name__, "compare", env=env)
         yield Result("compare", posts, seconds, "pandas, and Welch's test on authors", its_seconds, peak)
     finally:
         for analysis_id in set(study.results().analysis_id) - earlier:
@@ -100,10 +100,10 @@ def _pull(shape: str, columns: str) -> tuple[pd.DataFrame, list[str]]:
         return _copy(conn, select), list(scores)
 
 
-def _compare(shape: str) -> None:
+def _compare() -> None:
     from scipy.stats import ttest_ind
 
-    posts, factors = _pull(shape, "corpus, author")
+    posts, factors = _pull("wide", "corpus, author")
     means = posts.groupby(["corpus", "author"])[factors].mean()
     print(ttest_ind(means.loc["corpus0"], means.loc["corpus1"], equal_var=False))
 
@@ -148,8 +148,8 @@ def _auc(features: np.ndarray, cohort: pd.DataFrame) -> float:
 
 
 if __name__ == "__main__":
-    if sys.argv[2:] == ["compare"]:
-        _compare(sys.argv[1])
+    if sys.argv[1:] == ["compare"]:
+        _compare()
     elif sys.argv[1:]:
         _alternative(*sys.argv[1:])
     else:

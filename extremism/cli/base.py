@@ -86,9 +86,8 @@ def main() -> None:
       extremism run posts.csv
       extremism sql "SELECT * FROM forum_scores"
     """
-    gc.set_threshold(
-        100_000
-    )  # Imports and rows make many objects and few cycles, so collecting often is waste.
+    # Imports and rows make many objects and few cycles, so collecting often is waste.
+    gc.set_threshold(100_000)
     log = logging.getLogger("extremism")
     log.handlers, log.propagate = [_Messages()], False
     log.setLevel(logging.INFO)

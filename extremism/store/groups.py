@@ -74,9 +74,8 @@ def _posts(conn: psycopg.Connection, filters: Filters) -> tuple[np.ndarray, int]
         packed += block or b""
         eligible += count
     keys = [(field, ">i8") for field in ("post_id", "author", "forum")]
-    return np.frombuffer(
-        packed, [*keys, ("weight", ">f4"), ("header", "V4"), ("scores", ">f4", (len(weights),))]
-    ), eligible
+    record = np.dtype([*keys, ("weight", ">f4"), ("header", "V4"), ("scores", ">f4", (len(weights),))])
+    return np.frombuffer(packed, record), eligible
 
 
 def _forums_with(conn: psycopg.Connection, attribute: str, wanted: str) -> list[str]:

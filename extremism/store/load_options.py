@@ -14,7 +14,7 @@ from extremism.sources.records import RecordReader
 from extremism.sources.selection import Selection, read_names
 from extremism.sources.times import DATE_ORDERS
 from extremism.sources.values import author_name, forum_name, label
-from extremism.store.filters import moment
+from extremism.store.filters import listed, moment
 from extremism.text.filters import MIN_WORDS, Filter, language_codes
 
 
@@ -58,14 +58,14 @@ class Options:
             raise ExtremismError(f"Unknown encoding {self.encoding!r}. Give a name such as cp1251.") from None
 
     def chooser(self) -> Chooser:
-        return Chooser(self.columns, _listed(self.keep))
+        return Chooser(self.columns, listed(self.keep))
 
     def filter(self) -> Filter:
-        return Filter(self.min_words, language_codes(",".join(_listed(self.language))))
+        return Filter(self.min_words, language_codes(",".join(listed(self.language))))
 
     def reader(self) -> RecordReader:
         # A forum's own name may hold a comma, so the whole counts as well as its parts.
-        given = [part for names in _listed(self.only_forum) for part in (names, *names.split(","))]
+        given = [part for names in listed(self.only_forum) for part in (names, *names.split(","))]
         forums = frozenset(name.lower() for name in map(forum_name, given) if name)
         since, until = moment(self.since, "--since"), moment(self.until, "--until")
         selection = Selection(
@@ -91,7 +91,3 @@ class Options:
             raise ExtremismError(
                 f"Unknown time zone {self.timezone!r}. Give a name such as Europe/Rome."
             ) from None
-
-
-def _listed(names: str | Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)

@@ -126,9 +126,8 @@ def _compare(posts: list[Post], known: dict[bytes, Any], replace: bool) -> Chang
                 _supersede(changes, old, post, in_place=True)
             elif replace and not (is_same and old.exclusion == post.exclusion):
                 _supersede(changes, old, post, in_place=bool(old.exclusion))
-                if (
-                    isinstance(old, Post) and not old.exclusion
-                ):  # It was counted, and is not stored after all.
+                if isinstance(old, Post) and not old.exclusion:
+                    # It was counted, and is not stored after all.
                     changes.counts.update({STORED: -1, OTHER_TEXT: 1})
                     changes.conflicts.append(old.line)
             else:

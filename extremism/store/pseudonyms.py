@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import psycopg
 
-from extremism.sources.values import whole
+from extremism.sources.values import author_name, whole
 from extremism.store import settings
 from extremism.store.queries import value
 
@@ -41,7 +41,7 @@ class Pseudonyms:
 
     def stored(self, author: str) -> str:
         """What the `author` column holds for a name, in any case, or a pseudonym that a user gives."""
-        author = re.sub(r"^/?u/", "", whole(author.strip()))
+        author = author_name(author) or author.strip()
         if self.keep_names:
             return self._spelling("author", author)
         return author if PSEUDONYM.fullmatch(author) else self.pseudonym(author)

@@ -157,9 +157,7 @@ class Lookups(Scoring):
 
 
 def _any(filters: Options) -> bool:
-    return any(
-        given is not None and (not hasattr(given, "__len__") or len(given)) for given in filters.values()
-    )
+    return any(given is not None for given in filters.values())
 
 
 def _call(conn: psycopg.Connection, function: str, **params: Any) -> pd.DataFrame:
